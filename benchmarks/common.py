@@ -1,0 +1,62 @@
+"""What the benchmarks share: where the data is, how a command is measured, and where figures go."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import psutil
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def data(*parts):
+    if "GP_DATA" not in os.environ:
+        sys.exit("Set GP_DATA to the folder that holds the corpora. See docs/benchmarks.md.")
+    return Path(os.environ["GP_DATA"], *parts)
+
+
+def record(name, rows):
+    """Print the rows, and keep them as benchmarks/results/<name>.csv."""
+    table = pd.DataFrame(rows)
+    RESULTS.mkdir(exist_ok=True)
+    table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
+    print(table.to_string(index=False, float_format="%.4g"), flush=True)
+
+
+def seconds(function, *arguments):
+    started = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - started
+
+
+@dataclass
+class Measured:
+    result: dict
+    seconds: float
+    gigabytes: float
+
+
+def run_command(*arguments, watch_memory=False):
+    """A whole command. Memory is the peak over all its processes, with shared pages counted once (PSS)."""
+    command = [sys.executable, "-m", "pipelines", *map(str, arguments), "--json"]
+    started, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdout=output)
+        while watch_memory and process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                root = psutil.Process(process.pid)
+                peak = max(peak, sum(each.memory_full_info().pss for each in [root, *root.children(True)]))
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=3)
+        if status := process.wait():
+            sys.exit(f"{' '.join(command)} exited with {status}")
+        elapsed = time.perf_counter() - started
+        output.seek(0)
+        return Measured(json.load(output), elapsed, peak / 1e9)

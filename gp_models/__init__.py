@@ -1,0 +1,29 @@
+"""What is learned: the views, their fusion and the saved model. Nothing here knows of Ray."""
+
+from typing import TYPE_CHECKING, Any
+
+from gp_models.author import Author
+from gp_models.errors import InputError
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+    from gp_models.files import PathLike
+    from gp_models.profiler import Profiler
+
+__version__ = "0.1.0"
+__all__ = ["Author", "InputError", "create", "load"]
+
+
+def create(name: str, *, seed: int = 0, **settings: Any) -> "Pipeline":
+    """An unfitted scikit-learn estimator of the named model's text view. A sample is a text or a list of posts."""
+    from gp_models.recipe import Recipe
+
+    return Recipe.configure(name, settings).estimator(seed)
+
+
+def load(run: "PathLike", *, weights: "PathLike | None" = None) -> "Profiler":
+    """The model saved in a run folder. `weights` is a folder of pretrained weights, as with `--weights`."""
+    from gp_models.store import load_profiler
+
+    return load_profiler(run, weights)

@@ -1,0 +1,14 @@
+"""Where torch computes, and in what precision."""
+
+import torch
+
+
+def best_device() -> torch.device:
+    """A GPU if this process sees one. Ray shows a worker only the GPUs that it was given."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def inference_dtype(device: torch.device) -> torch.dtype:
+    """bf16 on processors that have it. Elsewhere it is emulated, and a GPU outruns decoding without it."""
+    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32

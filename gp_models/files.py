@@ -1,0 +1,111 @@
+"""Paths, local or `s3://`, behind one interface."""
+
+import hashlib
+import os
+import re
+import uuid
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, TypeVar
+
+import platformdirs
+from fsspec.core import OpenFile
+from upath import UPath
+
+from gp_models.errors import InputError
+
+PathLike = str | os.PathLike | UPath
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def as_path(path: PathLike) -> UPath:
+    """An absolute path, because Ray's workers run in another folder."""
+    located = path if isinstance(path, UPath) else UPath(os.fspath(path))
+    return located if located.protocol else UPath(os.path.abspath(os.path.expanduser(str(located))))
+
+
+def is_local(path: UPath) -> bool:
+    return path.protocol in ("", "file", "local")
+
+
+def cache_folder() -> UPath:
+    return as_path(os.environ.get("GP_CACHE") or platformdirs.user_cache_dir("gender-profiler"))
+
+
+def files_under(folder: UPath) -> list[UPath]:
+    """Every file below a folder, sorted, without the hidden ones that desktops leave behind."""
+    if is_local(folder):
+        # fsspec does not follow links to folders, and corpora are often put together from links.
+        walk = os.walk(folder.path, followlinks=True)
+        found = (Path(parent, name).as_posix() for parent, _, names in walk for name in names)
+    else:
+        found = folder.fs.find(folder.path)
+    names = sorted(name[len(folder.path.rstrip("/")) + 1 :] for name in found)
+    litter = ("thumbs.db", "desktop.ini")
+    return [folder / name for name in names if "/." not in f"/{name}" and not name.lower().endswith(litter)]
+
+
+def safe_name(text: str) -> str:
+    """A user's text as one file name. Letters stay, and whatever a file system may act on is %-escaped."""
+    name = re.sub(r'^\.|[\x00-\x1f/\\:*?"<>|%]', lambda sign: f"%{ord(sign[0]):02X}", text)
+    if len(name.encode()) <= 200:
+        return name
+    return f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+
+
+def content_hash(path: UPath) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+@contextmanager
+def open_bytes(path: UPath) -> Iterator[IO[bytes]]:
+    """Decompressed, if the name ends in `.gz`."""
+    try:
+        with OpenFile(path.fs, path.path, compression="gzip" if path.suffix.lower() == ".gz" else None) as file:
+            yield file
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Could not read {path}: {error}.") from error
+
+
+@contextmanager
+def atomic_writer(path: UPath) -> Iterator[IO[bytes]]:
+    """Readers see the old file or the whole new one, whatever happens to the writer."""
+    if not is_local(path):
+        # An object store publishes an upload only when it is committed.
+        upload = path.fs.open(path.path, "wb", autocommit=False)
+        with upload:
+            yield upload
+        upload.commit()
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        os.replace(partial.path, path.path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: UPath, content: bytes | str) -> None:
+    with atomic_writer(path) as file:
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """An ordered, lazy `map` for work that waits on storage."""
+    with ThreadPoolExecutor(16) as pool:
+        for batch in batched(items, 256):
+            yield from pool.map(function, batch)

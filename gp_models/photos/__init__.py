@@ -1,0 +1,1 @@
+"""The photo view: decoding, face detection, apparent gender and the vote."""

@@ -1,0 +1,88 @@
+"""The saved model: `models/profiler.json`, and each language's heads as safetensors files."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Iterator
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from gp_models import __version__
+from gp_models.errors import InputError
+from gp_models.files import PathLike, as_path, safe_name
+from gp_models.photos.results import PhotoSettings
+from gp_models.profiler import LanguageModel, Profiler
+from gp_models.recipe import Recipe
+from gp_models.serialization import dump_head, load_head
+
+FORMAT = 1
+MODELS = "models"
+MANIFEST = "profiler.json"
+_LIBRARIES = ("numba", "numpy", "scikit-learn", "timm", "tokenizers", "torch")
+
+
+def profiler_files(profiler: Profiler) -> Iterator[tuple[str, bytes]]:
+    """Names within a run folder, with their contents. The manifest comes last: nothing loads without it."""
+    languages = {}
+    for lang, model in profiler.languages.items():
+        hashes = []
+        for index, head in enumerate(model.heads):
+            content = dump_head(head)
+            hashes.append(hashlib.sha256(content).hexdigest())
+            yield f"{MODELS}/{_head_name(lang, index)}", content
+        languages[lang] = {"classes": model.classes.tolist(), "prior": model.prior.tolist(), "heads": hashes}
+    manifest = {
+        "format": FORMAT,
+        "model": profiler.recipe.name,
+        "settings": profiler.recipe.settings,
+        "photos": asdict(profiler.photo_settings),
+        "seed": profiler.seed,
+        "versions": {"gender-profiler": __version__, "python": platform.python_version()}
+        | {library: version(library) for library in _LIBRARIES},
+        "languages": languages,
+    }
+    yield f"{MODELS}/{MANIFEST}", json.dumps(manifest, indent=2, ensure_ascii=False).encode()
+
+
+def load_profiler(run: PathLike, weights: PathLike | None = None) -> Profiler:
+    """Open a run folder, or its `models` folder."""
+    root = as_path(run)
+    folder = next((each for each in (root / MODELS, root) if (each / MANIFEST).is_file()), None)
+    if folder is None:
+        raise InputError(f"There is no saved model in {root}. Name the folder of a finished `train` or `tune`.")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"The model in {root} has format {manifest['format']}, and this release reads up to "
+                f"{FORMAT}. Upgrade gender-profiler."
+            )
+        recipe, seed = Recipe.configure(manifest["model"], manifest["settings"]), manifest["seed"]
+        languages = {
+            lang: _load_language(folder, lang, entry, recipe, seed) for lang, entry in manifest["languages"].items()
+        }
+        return Profiler(recipe, languages, PhotoSettings(**manifest["photos"]), seed, weights)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, FileNotFoundError, RecursionError) as error:
+        raise InputError(
+            f"The model in {root} is damaged ({type(error).__name__}: {error}). Copy or train it again."
+        ) from error
+
+
+def _load_language(folder: UPath, lang: str, entry: dict[str, Any], recipe: Recipe, seed: int) -> LanguageModel:
+    heads = []
+    for index, expected in enumerate(entry["heads"]):
+        content = (folder / _head_name(lang, index)).read_bytes()
+        if hashlib.sha256(content).hexdigest() != expected:
+            raise ValueError(f"{_head_name(lang, index)} does not match its checksum")
+        heads.append(load_head(recipe.head(seed), content))
+    return LanguageModel(heads, np.array(entry["classes"]), np.array(entry["prior"]))
+
+
+def _head_name(lang: str, index: int) -> str:
+    return f"{safe_name(lang)}/head-{index + 1}.safetensors"

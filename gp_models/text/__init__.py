@@ -1,0 +1,1 @@
+"""Text views: what is extracted from posts, and the heads fitted on it."""

@@ -1,0 +1,147 @@
+"""Counting n-grams of characters or tokens. Every model's n-grams come from here."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numba import njit
+from scipy import sparse
+
+from gp_models.text.keys import extend_key, positions_in
+from gp_models.text.sequences import Sequences
+
+
+@dataclass(frozen=True)
+class NgramCounts:
+    """Documents by n-grams. Columns are sorted by key, and each knows one place where it occurs."""
+
+    matrix: sparse.csr_array
+    keys: np.ndarray
+    source: Sequences
+    places: np.ndarray
+    lengths: np.ndarray
+    joiner: str
+
+    def __len__(self) -> int:
+        return self.matrix.shape[0]
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(self, matrix=self.matrix[rows])
+
+    def document_frequencies(self) -> np.ndarray:
+        return np.bincount(self.matrix.indices, minlength=len(self.keys))
+
+    def terms(self, columns: np.ndarray) -> pa.Array:
+        """The n-grams' strings, which are only ever built for the columns that a model keeps."""
+        lengths = self.lengths[columns].astype(np.int64)
+        bounds = np.concatenate([[0], np.cumsum(lengths)])
+        positions = np.repeat(self.places[columns] - bounds[:-1], lengths) + np.arange(bounds[-1])
+        parts = pa.LargeListArray.from_arrays(bounds, self.source.symbols.take(self.source.ids[positions]))
+        return pc.binary_join(parts, pa.scalar(self.joiner, pa.large_string()))
+
+    def select(self, keys: np.ndarray) -> sparse.csr_array:
+        """The counts of the n-grams with these sorted keys, one column each."""
+        old = self.matrix
+        parts = _renumber_columns(old.data, old.indices, old.indptr, positions_in(keys, self.keys))
+        return sparse.csr_array(parts, shape=(old.shape[0], len(keys)))
+
+
+def count_ngrams(sequences: Sequences, shortest: int, longest: int, joiner: str) -> NgramCounts:
+    counts, columns, bounds, keys, places, lengths = _count(
+        sequences.ids, sequences.starts, sequences.ends, sequences.keys, shortest, longest
+    )
+    order = np.argsort(keys)
+    rank = np.empty(len(keys), np.int32)
+    rank[order] = np.arange(len(keys), dtype=np.int32)
+    # scipy widens all indices to the type of the bounds.
+    bounds = bounds.astype(sparse.get_index_dtype(maxval=len(counts)))
+    matrix = sparse.csr_array((counts, rank[columns], bounds), shape=(len(sequences), len(keys)))
+    return NgramCounts(matrix, keys[order], sequences, places[order], lengths[order], joiner)
+
+
+@njit(cache=True, inline="always")
+def _find_slot(table: np.ndarray, keys: np.ndarray, key: np.uint64) -> np.uint64:
+    """Open addressing: the slot of `table` that points at `key` in `keys`, or the empty one for it."""
+    mask = np.uint64(len(table) - 1)
+    slot = key & mask
+    while table[slot] >= 0 and keys[table[slot]] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@njit(cache=True)
+def _table_of(keys: np.ndarray, capacity: int) -> np.ndarray:
+    table = np.full(2 ** int(np.ceil(np.log2(2 * capacity + 2))), -1, np.int32)
+    for index, key in enumerate(keys):
+        table[_find_slot(table, keys, key)] = index
+    return table
+
+
+@njit(cache=True)
+def _count_document(ids: np.ndarray, symbol_keys: np.ndarray, shortest: int, longest: int) -> tuple:
+    """One document's distinct n-grams. Its table is small enough to stay in the processor's cache."""
+    most = len(ids) * (longest - shortest + 1)
+    keys, counts = np.empty(most, np.uint64), np.zeros(most, np.float32)
+    places, lengths = np.empty(most, np.int64), np.empty(most, np.uint8)
+    table = _table_of(keys[:0], most)
+    prefix_keys = np.zeros(len(ids), np.uint64)
+    size = 0
+    for length in range(1, longest + 1):
+        for place in range(len(ids) - length + 1):
+            prefix_keys[place] = extend_key(prefix_keys[place], symbol_keys[ids[place + length - 1]])
+        for place in range(len(ids) - length + 1 if length >= shortest else 0):
+            slot = _find_slot(table, keys, prefix_keys[place])
+            if table[slot] < 0:
+                table[slot], keys[size], places[size], lengths[size] = size, prefix_keys[place], place, length
+                size += 1
+            counts[table[slot]] += 1
+    return keys[:size], counts[:size], places[:size], lengths[:size]
+
+
+@njit(cache=True)
+def _count(
+    ids: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    symbol_keys: np.ndarray,
+    shortest: int,
+    longest: int,
+) -> tuple:
+    # Sized for the worst case. Pages that are never written take no memory.
+    most = (ends - starts).sum() * (longest - shortest + 1)
+    counts, columns = np.empty(most, np.float32), np.empty(most, np.int32)
+    keys, places, lengths = np.empty(most, np.uint64), np.empty(most, np.int64), np.empty(most, np.uint8)
+    bounds = np.zeros(len(starts) + 1, np.int64)
+    table = _table_of(keys[:0], 0)
+    distinct = 0
+    for document, start in enumerate(starts):
+        own_keys, own_counts, own_places, own_lengths = _count_document(
+            ids[start : ends[document]], symbol_keys, shortest, longest
+        )
+        if 2 * (distinct + len(own_keys)) > len(table):
+            table = _table_of(keys[:distinct], 2 * (distinct + len(own_keys)))
+        for index, key in enumerate(own_keys):
+            slot = _find_slot(table, keys, key)
+            if table[slot] < 0:
+                table[slot], keys[distinct] = distinct, key
+                places[distinct], lengths[distinct] = start + own_places[index], own_lengths[index]
+                distinct += 1
+            columns[bounds[document] + index] = table[slot]
+            counts[bounds[document] + index] = own_counts[index]
+        bounds[document + 1] = bounds[document] + len(own_keys)
+    size = bounds[-1]
+    return counts[:size], columns[:size], bounds, keys[:distinct], places[:distinct], lengths[:distinct]
+
+
+@njit(cache=True)
+def _renumber_columns(data: np.ndarray, columns: np.ndarray, bounds: np.ndarray, new: np.ndarray) -> tuple:
+    kept_data, kept_columns, kept_bounds = np.empty_like(data), np.empty_like(columns), np.zeros_like(bounds)
+    size = 0
+    for row in range(len(bounds) - 1):
+        for entry in range(bounds[row], bounds[row + 1]):
+            kept_data[size], kept_columns[size] = data[entry], new[columns[entry]]
+            size += new[columns[entry]] >= 0
+        kept_bounds[row + 1] = size
+    return kept_data[:size], kept_columns[:size], kept_bounds

@@ -1,0 +1,45 @@
+"""The terms that a head keeps, chosen on its training documents alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
+
+from gp_models.text.ngrams import NgramCounts
+from gp_models.text.sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Terms in the order of their keys, each with its inverse document frequency."""
+
+    keys: np.ndarray
+    terms: pa.Array
+    idf: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def tfidf(self, counts: NgramCounts, idf_power: float = 1) -> sparse.csr_array:
+        """Sublinear TF-IDF rows of unit length. At `idf_power=1` they are those of `TfidfVectorizer`."""
+        matrix = counts.select(self.keys)
+        matrix.data = (1 + np.log(matrix.data)) * (self.idf**idf_power)[matrix.indices]
+        inplace_csr_row_normalize_l2(matrix)
+        return matrix
+
+
+def choose_vocabulary(
+    source: NgramCounts | Sequences, fewest: float, most: float, limit: int | None, pattern: str = ""
+) -> Vocabulary:
+    """The `limit` commonest terms that are in `fewest` to `most` documents and contain `pattern`."""
+    frequencies = source.document_frequencies()
+    # Rounded, because a share of the documents such as 0.7 * 10 may fall just short of a whole number.
+    chosen = np.flatnonzero((frequencies >= round(fewest, 6)) & (frequencies <= round(most, 6)))
+    if pattern:
+        chosen = chosen[np.asarray(pc.match_substring_regex(source.terms(chosen), pattern))]
+    chosen = np.sort(chosen[np.argsort(-frequencies[chosen], kind="stable")[:limit]])
+    idf = 1 + np.log((1 + len(source)) / (1 + frequencies[chosen]))
+    return Vocabulary(source.keys[chosen], source.terms(chosen), idf.astype(np.float32))

@@ -1,0 +1,176 @@
+"""Arguments in, one call, result out."""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import pipelines
+from gp_models import __version__
+from gp_models.errors import InputError
+from gp_models.registry import DEFAULT_MODEL, DEFAULT_TUNED_MODEL
+from pipelines import summaries
+from pipelines.cli_options import (
+    CorpusPath,
+    Group,
+    Json,
+    Model,
+    Overwrite,
+    RunOutput,
+    RunPath,
+    Seed,
+    TableOutput,
+    compute_options,
+    corpus_options,
+    training_options,
+    with_groups,
+)
+from pipelines.console import say
+from pipelines.errors import RunFailed
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gender-profiler {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def about(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Estimate the gender of authors from their posts and photos. Start with `gender-profiler demo`."""
+
+
+@app.command()
+@with_groups(compute=compute_options)
+def demo(
+    compute: Group,
+    output: RunOutput = "runs/demo",
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Run the whole job on a generated corpus."""
+    from pipelines.demo import NEXT_STEPS, run_demo
+
+    run = run_demo(output, seed=seed, overwrite=overwrite, **compute)
+    _finish_run(run, as_json)
+    (say if as_json else summaries.show_line)(NEXT_STEPS)
+
+
+@app.command()
+@with_groups(training=training_options, reading=corpus_options, compute=compute_options)
+def train(
+    training: Group,
+    reading: Group,
+    compute: Group,
+    corpus: CorpusPath,
+    output: RunOutput,
+    model: Model = DEFAULT_MODEL,
+    as_json: Json = False,
+) -> None:
+    """Cross-validate by author, and save a model per language."""
+    run = pipelines.train(pipelines.read_corpus(corpus, **reading), output, model=model, **training, **compute)
+    _finish_run(run, as_json)
+
+
+@app.command()
+@with_groups(training=training_options, reading=corpus_options, compute=compute_options)
+def tune(
+    training: Group,
+    reading: Group,
+    compute: Group,
+    corpus: CorpusPath,
+    output: RunOutput,
+    model: Model = DEFAULT_TUNED_MODEL,
+    space: Annotated[str, Option(metavar="NAME_OR_FILE", help="A built-in space, or a YAML file.")] = "default",
+    trials: Annotated[int, Option(help="The number of settings to try.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Search settings, then train with the best."""
+    authors = pipelines.read_corpus(corpus, **reading)
+    _finish_run(
+        pipelines.tune(authors, output, model=model, space=space, trials=trials, **training, **compute),
+        as_json,
+    )
+
+
+@app.command()
+@with_groups(reading=corpus_options, compute=compute_options)
+def predict(
+    reading: Group,
+    compute: Group,
+    run: RunPath,
+    corpus: CorpusPath,
+    output: TableOutput,
+    format: Annotated[str, Option(metavar="table|pan", help="pan writes PAN's XML into the folder OUT.")] = "table",
+    as_json: Json = False,
+) -> None:
+    """Write a row per author."""
+    result = pipelines.predict(run, pipelines.read_corpus(corpus, **reading), output, format=format, **compute)
+    _finish(result, summaries.show_predictions, as_json)
+
+
+@app.command()
+@with_groups(reading=corpus_options, compute=compute_options)
+def evaluate(reading: Group, compute: Group, run: RunPath, corpus: CorpusPath, as_json: Json = False) -> None:
+    """Score a model on a labelled corpus."""
+    _finish(
+        pipelines.evaluate(run, pipelines.read_corpus(corpus, **reading), **compute),
+        summaries.show_scores,
+        as_json,
+    )
+
+
+@app.command()
+@with_groups(compute=compute_options)
+def faces(
+    compute: Group,
+    folder: Annotated[str, Argument(metavar="FOLDER", help="Photos, at any depth.")],
+    output: TableOutput,
+    as_json: Json = False,
+) -> None:
+    """Write a row per photo, with its faces and their apparent gender."""
+    _finish(pipelines.faces(folder, output, **compute), summaries.show_faces, as_json)
+
+
+def _finish(result: dict[str, Any], show: Callable[[dict[str, Any]], None], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        show(result)
+
+
+def _finish_run(run: Any, as_json: bool) -> None:
+    _finish(run.metrics, summaries.show_scores, as_json)
+    if not as_json:
+        summaries.show_line(f"Saved in {run.path}: models, report.html, metrics.json and predictions.csv")
+
+
+def main() -> None:
+    # As an exception, so that Ray is shut down and locks are released.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="gender-profiler")
+    except (InputError, RunFailed, OSError) as error:
+        if os.environ.get("GP_DEBUG"):
+            raise
+        say(f"Error: {error}")
+        wrong_path = (
+            FileNotFoundError,
+            FileExistsError,
+            PermissionError,
+            NotADirectoryError,
+            IsADirectoryError,
+        )
+        sys.exit(2 if isinstance(error, (InputError, *wrong_path)) else 1)

@@ -1,0 +1,60 @@
+"""Files -> authors."""
+
+from collections.abc import Iterable
+
+from gp_models.author import Author
+from gp_models.errors import InputError
+from gp_models.files import PathLike, as_path
+from pipelines.corpus.base import Corpus, Problems, language_code
+from pipelines.corpus.pan import read_pan
+from pipelines.corpus.photo_folders import with_photos
+from pipelines.corpus.tables import TableOptions, read_table
+
+__all__ = ["Authors", "Corpus", "as_corpus", "read_corpus"]
+
+Authors = Corpus | Iterable[Author] | PathLike
+
+
+def read_corpus(
+    path: PathLike,
+    *,
+    lang: str | None = None,
+    photos: PathLike | None = None,
+    no_photos: bool = False,
+    author_column: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    encoding: str | None = None,
+) -> Corpus:
+    """Open a PAN folder or a table.
+
+    `lang` picks one language from a corpus that names languages, and names that of one that does not.
+    `photos` is a folder with a subfolder per author.
+    """
+    source = as_path(path)
+    lang = language_code(lang) if lang else None
+    if photos and no_photos:
+        raise InputError("--photos and --no-photos contradict each other. Drop one of them.")
+    if source.is_dir():
+        corpus = read_pan(source, lang)
+    elif source.exists():
+        corpus = read_table(source, TableOptions(author_column, text_column, label_column, encoding))
+    else:
+        raise InputError(f"There is no file or folder {source}. CORPUS is a PAN folder or a table.")
+    if lang:
+        corpus = corpus.in_language(lang)
+    if no_photos:
+        return corpus.without_photos()
+    return with_photos(corpus, as_path(photos)) if photos else corpus
+
+
+def as_corpus(authors: Authors) -> Corpus:
+    """A corpus, from one, from its path or from authors made in code."""
+    if isinstance(authors, Corpus):
+        return authors
+    if isinstance(authors, str) or not isinstance(authors, Iterable):
+        return read_corpus(authors)
+    held = list(authors)
+    if not held or not all(isinstance(author, Author) for author in held):
+        raise InputError("Expected a corpus from read_corpus, its path, or one or more gp_models.Author.")
+    return Corpus("the given authors", held.__iter__, Problems(), any(author.photos for author in held))

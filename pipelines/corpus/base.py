@@ -1,0 +1,100 @@
+"""What every reader returns, and the spellings that they share."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from gp_models.author import FEMALE, MALE, UNKNOWN_LANGUAGE, Author
+from gp_models.errors import InputError
+
+_LABELS = dict.fromkeys(("f", "woman", "women"), FEMALE) | dict.fromkeys(("m", "man", "men"), MALE)
+_EXAMPLES = 3
+
+
+def clean(name: str) -> str:
+    """An id, label or header without outer spaces, and in one spelling whatever system wrote its accents."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def parse_label(text: str) -> str | None:
+    label = clean(text).lower()
+    return _LABELS.get(label, label) or None
+
+
+def language_code(text: str) -> str:
+    """`EN` and `en-GB` are `en`."""
+    return re.split("[-_]", clean(text).lower())[0] or UNKNOWN_LANGUAGE
+
+
+class Problems:
+    """What a reader skipped or had to decide, by kind. Reading a corpus twice counts nothing twice."""
+
+    def __init__(self) -> None:
+        self._cases: dict[str, dict[str, None]] = defaultdict(dict)
+
+    def add(self, kind: str, case: str) -> None:
+        self._cases[kind][case] = None
+
+    def __iter__(self) -> Iterator[str]:
+        for kind, cases in self._cases.items():
+            examples = ", ".join(list(cases)[:_EXAMPLES]) + (", …" if len(cases) > _EXAMPLES else "")
+            yield f"{kind}: {len(cases)} ({examples})"
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Authors, read anew on each pass so that they need not fit in memory."""
+
+    source: str
+    read: Callable[[], Iterator[Author]]
+    found: Problems
+    has_photos: bool = False
+
+    def __iter__(self) -> Iterator[Author]:
+        return self.read()
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    @property
+    def problems(self) -> list[str]:
+        """Complete once the corpus has been read through."""
+        return list(self.found)
+
+    def without_photos(self) -> Self:
+        return replace(self, read=lambda: (replace(each, photos=()) for each in self.read()), has_photos=False)
+
+    def labelled(self) -> Self:
+        def read() -> Iterator[Author]:
+            any_labelled = False
+            for author in self.read():
+                if author.label:
+                    any_labelled = True
+                    yield author
+                else:
+                    self.found.add("Authors left out because they have no label", author.id)
+            if not any_labelled:
+                raise InputError(
+                    f"No author in {self.source} has a label. A PAN folder needs its truth file, and a table "
+                    "a gender column, or --label-column with that column's name."
+                )
+
+        return replace(self, read=read)
+
+    def in_language(self, lang: str) -> Self:
+        def read() -> Iterator[Author]:
+            seen = set()
+            for author in self.read():
+                seen.add(author.lang)
+                if author.lang in (lang, UNKNOWN_LANGUAGE):
+                    yield replace(author, lang=lang)
+            if not seen & {lang, UNKNOWN_LANGUAGE}:
+                raise InputError(
+                    f"{self.source} has no author in the language {lang!r}. "
+                    f"Pass --lang with one of: {', '.join(sorted(seen))}."
+                )
+
+        return replace(self, read=read)

@@ -1,0 +1,138 @@
+"""The folders of the PAN author profiling tasks of 2014 to 2019."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from xml.etree import ElementTree
+
+from upath import UPath
+
+from gp_models.author import UNKNOWN_LANGUAGE, Author
+from gp_models.errors import InputError
+from gp_models.files import is_local, map_in_threads
+from pipelines.corpus.base import Corpus, Problems, clean, language_code, parse_label
+from pipelines.corpus.photo_folders import photos_by_author
+from pipelines.corpus.text_files import open_text
+
+# Only with the semicolon: `html.unescape` alone would also rewrite "&copy=1" in a link.
+_ENTITY = re.compile(r"&#?\w+;")
+_HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+
+
+def read_pan(root: UPath, lang: str | None = None) -> Corpus:
+    """Read one language's folder, or a folder of those. `lang` only spares reading the others."""
+    problems = Problems()
+    folders = [_LanguageFolder(root, problems)]
+    if not folders[0].has_authors:
+        children = (_LanguageFolder(child, problems) for child in sorted(root.iterdir()) if child.is_dir())
+        folders = [folder for folder in children if folder.has_authors]
+    if not folders:
+        raise InputError(
+            f"{root} is not a PAN corpus: expected <id>.xml or text/<id>.xml in it, or in its language "
+            "folders. To read a table, name its file."
+        )
+    if any(folder.lang == lang for folder in folders):
+        folders = [folder for folder in folders if folder.lang in (lang, UNKNOWN_LANGUAGE)]
+
+    def read() -> Iterator[Author]:
+        homes: dict[tuple[str, str], UPath] = {}
+        for folder in folders:
+            for author in folder.authors():
+                if (home := homes.setdefault((author.lang, author.id), folder.path)) != folder.path:
+                    raise InputError(f"Author {author.id} is in both {home} and {folder.path}. Name one of them.")
+                yield author
+
+    return Corpus(str(root), read, problems, any((each.path / "photo").is_dir() for each in folders))
+
+
+@dataclass
+class _LanguageFolder:
+    path: UPath
+    problems: Problems
+
+    @cached_property
+    def texts(self) -> dict[str, UPath]:
+        folder = self.path / "text" if (self.path / "text").is_dir() else self.path
+        files = (file for file in folder.iterdir() if file.suffix.lower() == ".xml")
+        return {clean(file.stem): file for file in files if not file.name.startswith(".")}
+
+    @property
+    def has_authors(self) -> bool:
+        return bool(self.texts) or (self.path / "photo").is_dir()
+
+    @cached_property
+    def lang(self) -> str:
+        """The language of authors whose file names none."""
+        return self.path.name.lower() if re.fullmatch("[A-Za-z]{2}", self.path.name) else UNKNOWN_LANGUAGE
+
+    def authors(self) -> Iterator[Author]:
+        photos = photos_by_author(self.path / "photo", self.problems)
+        ids = sorted(self.texts.keys() | photos.keys())
+        documents = (map if is_local(self.path) else map_in_threads)(self._read_posts, ids)
+        truths: dict[str, dict[str, str | None] | None] = {}
+        for author_id, (lang, posts) in zip(ids, documents, strict=True):
+            if lang not in truths:
+                truths[lang] = self._read_truth(lang, set(ids))
+            labels = truths[lang]
+            if labels is not None and author_id not in labels:
+                self.problems.add("Authors with a file but no truth line", author_id)
+            yield Author(author_id, lang, posts, photos.get(author_id, ()), (labels or {}).get(author_id))
+
+    def _read_posts(self, author_id: str) -> tuple[str, tuple[str, ...]]:
+        if (file := self.texts.get(author_id)) is None:
+            self.problems.add("Authors with photos but no text file", author_id)
+            return self.lang, ()
+        try:
+            root = ElementTree.fromstring(file.read_bytes().lstrip(b" \t\r\n"))
+        except (ElementTree.ParseError, OSError, ValueError, LookupError) as error:
+            self.problems.add("Authors left without text because their XML is unreadable", f"{file.name}: {error}")
+            return self.lang, ()
+        # Only 2014 names a genre, and only its documents are HTML.
+        is_html = "type" in root.attrib
+        documents = root.iterfind(".//{*}document")
+        posts = tuple(filter(None, (_plain_text("".join(each.itertext()), is_html) for each in documents)))
+        if not posts:
+            self.problems.add("Authors whose file holds no text", author_id)
+        return language_code(root.get("lang") or self.lang), posts
+
+    def _read_truth(self, lang: str, ids: set[str]) -> dict[str, str | None] | None:
+        """Training sets keep the truth inside the language's folder, and test sets beside it."""
+        names = (f"{lang}.txt", f"{self.path.name}.txt")
+        places = [
+            self.path / "truth.txt",
+            *(folder / name for folder in (self.path, self.path.parent) for name in names),
+        ]
+        if (file := next((place for place in places if place.is_file()), None)) is None:
+            return None
+        labels = _parse_truth(file)
+        for author_id in sorted(labels.keys() - ids):
+            self.problems.add("Truth lines without a file", author_id)
+        return labels
+
+
+def _plain_text(document: str, is_html: bool) -> str:
+    if is_html:
+        document = _HTML_TAG.sub(" ", document)
+    if "&" in document:
+        document = _ENTITY.sub(lambda entity: html.unescape(entity[0]), document)
+    return document.strip()
+
+
+def _parse_truth(file: UPath) -> dict[str, str | None]:
+    labels: dict[str, str | None] = {}
+    with open_text(file) as lines:
+        for number, line in enumerate(lines, start=1):
+            if line.isspace():
+                continue
+            author_id, *fields = map(clean, line.split(":::"))
+            if not fields:
+                raise InputError(f"Line {number} of {file} is not a truth line. Expected <id>:::<gender>.")
+            # 2019 says "human" or "bot" before the gender.
+            label = parse_label(fields[len(fields) > 1 and fields[0].lower() in ("human", "bot")])
+            if labels.setdefault(author_id, label) != label:
+                raise InputError(
+                    f"{file} labels author {author_id} both {labels[author_id]} and {label}. Keep one line."
+                )
+    return labels

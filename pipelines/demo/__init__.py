@@ -1,0 +1,43 @@
+"""The whole job on a generated corpus: Ray Data, Tune and Train, fusion, then prediction."""
+
+from typing import Any
+
+from gp_models.files import PathLike, as_path
+from pipelines.console import say
+from pipelines.corpus import read_corpus
+from pipelines.demo.corpus import write_corpus
+from pipelines.prediction import predict
+from pipelines.run_folder import METRICS
+from pipelines.training import Run, tune
+
+REMARK = "The demo's text is synthetic and its photos are stock pictures, so its accuracy means nothing."
+NEXT_STEPS = """
+For your own data, a PAN folder or a table with the columns author, text and gender:
+
+  gender-profiler train posts.csv -o runs/first
+  gender-profiler predict runs/first new-posts.csv -o predictions.csv"""
+
+_SETTINGS = {"min_steps": 40}
+
+
+def run_demo(output: PathLike, *, seed: int = 0, overwrite: bool = False, **compute: Any) -> Run:
+    say(REMARK)
+    folder = as_path(output)
+    # Inside the run, where a cluster's workers can see the photos.
+    known, new = folder / "demo-corpus" / "train", folder / "demo-corpus" / "new"
+    # An earlier demo is nobody's work, and running it again should show it running.
+    was_demo = (folder / METRICS).is_file() and REMARK in (folder / METRICS).read_text("utf-8")
+    write_corpus(known, authors=60, seed=seed, labelled=True)
+    write_corpus(new, authors=4, seed=seed + 1, labelled=False)
+    compute["detector"] = compute.get("detector") or "haar"
+    options = {
+        "folds": 3,
+        "seed": seed,
+        "settings": _SETTINGS,
+        "remark": REMARK,
+        "overwrite": overwrite or was_demo,
+    }
+    run = tune(read_corpus(known), folder, trials=4, **options, **compute)
+    predicted = predict(folder, read_corpus(new), folder / "new-authors.csv", **compute)
+    say(f"Predicted {predicted['authors']} unlabelled authors into {predicted['output']}")
+    return run

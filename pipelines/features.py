@@ -1,0 +1,175 @@
+"""Ray Data: the photo view's extract over a corpus, cached by content and settings."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from upath import UPath
+
+from gp_models.files import (
+    PathLike,
+    as_path,
+    batched,
+    cache_folder,
+    content_hash,
+    map_in_threads,
+    write_atomically,
+)
+from gp_models.photos.results import OK, PhotoResult, PhotoSettings, read_photo
+from gp_models.photos.weights import locate, weights_folder
+from pipelines.console import progress, warn
+from pipelines.corpus.base import Problems
+from pipelines.errors import RunFailed
+from pipelines.fingerprint import code_hash, fingerprint
+from pipelines.resources import Request
+from pipelines.runtime import Runtime
+from pipelines.shared_storage import check_workers_see
+
+_BATCH = 16
+# Starting Ray and loading the models in each actor takes longer than this many photos do in one process.
+WORTH_STARTING_RAY = 400
+
+
+def digest(content: bytes | PhotoResult) -> str | PhotoResult:
+    return hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else content
+
+
+class Photos:
+    """A corpus's photo files, each known by its content, or by the result of failing to read it."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        distinct = list(dict.fromkeys(paths))
+        digests = map_in_threads(lambda path: digest(read_photo(path)), distinct)
+        self.digests = dict(zip(distinct, digests, strict=True))
+
+
+class PhotoCache(Mapping[str, PhotoResult]):
+    """Results by path. Only the driver touches the cache, so it need not be on shared storage."""
+
+    def __init__(self, photos: Photos, settings: PhotoSettings, weights: PathLike | None) -> None:
+        self._digests, self.settings, self.weights = photos.digests, settings, weights_folder(weights)
+
+    def __getitem__(self, path: str) -> PhotoResult:
+        content = self._digests[path]
+        if isinstance(content, PhotoResult):
+            return content
+        return PhotoResult.from_dict(json.loads(self._file(content).read_bytes()))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._digests)
+
+    def __len__(self) -> int:
+        return len(self._digests)
+
+    def missing(self) -> list[str]:
+        """One path for each content that has no result yet."""
+        by_content = {content: path for path, content in self._digests.items() if isinstance(content, str)}
+        known = map_in_threads(self._holds, by_content.values())
+        return [path for path, is_known in zip(by_content.values(), known, strict=True) if not is_known]
+
+    def store(self, row: Mapping[str, Any]) -> None:
+        if row["digest"] != self._digests[row["path"]]:
+            # Caching it would file this result under another photo's content.
+            raise RunFailed(f"{row['path']} changed, or a worker could not read it. Run the command again.")
+        write_atomically(self._file(row["digest"]), row["result"])
+
+    def report_problems(self) -> list[str]:
+        """Warn of the unusable photos, by reason."""
+        problems = Problems()
+        for path, result in zip(self, map_in_threads(self.__getitem__, self), strict=True):
+            if result.status != OK:
+                problems.add(f"Photos left out ({result.status})", path)
+        for problem in problems:
+            warn(problem)
+        return list(problems)
+
+    def _holds(self, path: str) -> bool:
+        try:
+            self[path]
+        except (FileNotFoundError, ValueError):
+            return False
+        return True
+
+    def _file(self, content: str) -> UPath:
+        return self._folder / content[:2] / f"{content}.json"
+
+    @cached_property
+    def _folder(self) -> UPath:
+        # Published weights are pinned by hash in the code. Any others are told apart by their own.
+        unpinned = [each for each in self.settings.weights if not each.sha256]
+        hashes = [content_hash(as_path(locate(each, self.weights))) for each in unpinned]
+        return cache_folder() / "photos" / fingerprint(asdict(self.settings), hashes, code_hash("gp_models.photos"))
+
+
+class PhotoWorker:
+    """Opens the files itself: Ray's `read_images` fails a whole block on one bad file."""
+
+    def __init__(self, settings: PhotoSettings, weights: str | None) -> None:
+        from gp_models.photos.analyzer import PhotoAnalyzer
+
+        self._analyzer = PhotoAnalyzer.load(settings, weights)
+
+    def __call__(self, batch: Mapping[str, Any]) -> dict[str, list[str]]:
+        paths = list(map(str, batch["path"]))
+        contents = list(map_in_threads(read_photo, paths))
+        return {
+            "path": paths,
+            "digest": [str(digest(content)) for content in contents],
+            "result": [json.dumps(asdict(result)) for result in self._analyzer.analyze(contents)],
+        }
+
+
+def analyze_photos(cache: PhotoCache, runtime: Runtime, request: Request, *, always_on_ray: bool = False) -> None:
+    """Fill in what the cache lacks. Each result is stored as it arrives, so an interrupted run loses none."""
+    if not (paths := cache.missing()):
+        return
+    # Once here, rather than in every actor at the same time, and with a clear error if it fails.
+    for weights in cache.settings.weights:
+        locate(weights, cache.weights)
+    if always_on_ray or runtime.is_cluster or request != Request() or len(paths) >= WORTH_STARTING_RAY:
+        rows = _on_ray_data(paths, cache, runtime, request)
+    else:
+        rows = _in_this_process(paths, cache)
+    done = 0
+    with progress("Photos", len(paths), lambda: done):
+        for batch in rows:
+            columns = (dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True))
+            done += len(list(map_in_threads(cache.store, columns)))
+
+
+def _in_this_process(paths: list[str], cache: PhotoCache) -> Iterator[Mapping[str, Any]]:
+    worker = PhotoWorker(cache.settings, cache.weights)
+    return (worker({"path": batch}) for batch in batched(paths, _BATCH))
+
+
+def _on_ray_data(
+    paths: list[str], cache: PhotoCache, runtime: Runtime, request: Request
+) -> Iterator[Mapping[str, Any]]:
+    blocks = math.ceil(len(paths) / _BATCH)
+    pool = runtime.start().pool(blocks, request)
+    if runtime.is_cluster:
+        given = (as_path(cache.weights) / each.file for each in cache.settings.weights if cache.weights)
+        check_workers_see(pool, [paths[0], paths[-1], *(str(file) for file in given if file.is_file())])
+
+    import ray.data
+
+    dataset = ray.data.from_items([{"path": path} for path in paths], override_num_blocks=blocks).map_batches(
+        PhotoWorker,
+        fn_constructor_args=(cache.settings, cache.weights),
+        compute=ray.data.ActorPoolStrategy(min_size=pool.fewest, max_size=pool.most),
+        batch_size=None,
+        num_cpus=1,
+        num_gpus=pool.gpus,
+    )
+
+    def batches() -> Iterator[Mapping[str, Any]]:
+        try:
+            yield from dataset.iter_batches(batch_size=None, prefetch_batches=0)
+        except ray.exceptions.RayError as error:
+            raise RunFailed.during("Analysing photos", error) from error
+
+    return batches()

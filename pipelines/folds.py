@@ -1,0 +1,106 @@
+"""Ray Train: every language's folds, side by side under one trainer.
+
+A finished fold's head and scores are its checkpoint. Workers skip the folds that have one, so after a
+failure only those in progress are done again.
+"""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load, save
+from upath import UPath
+
+from gp_models.files import as_path, safe_name, write_atomically
+from gp_models.recipe import Recipe
+from gp_models.serialization import dump_head, load_head
+from pipelines.console import progress
+from pipelines.dataset import Dataset
+from pipelines.errors import RunFailed
+from pipelines.fingerprint import fingerprint
+from pipelines.resources import Pool, use_own_share
+from pipelines.run_folder import ray_storage
+
+_RETRIES = 3
+
+
+@dataclass(frozen=True)
+class FoldStore:
+    """The checkpoints of one recipe's folds."""
+
+    work: str
+    recipe: Recipe
+    seed: int
+
+    def has(self, lang: str, fold: int) -> bool:
+        return self._file(lang, fold, "scores").exists()
+
+    def save(self, lang: str, fold: int, scores: np.ndarray, head: Any = None) -> None:
+        if head is not None:
+            write_atomically(self._file(lang, fold, "head"), dump_head(head))
+        write_atomically(self._file(lang, fold, "scores"), save({"scores": scores}))
+
+    def scores(self, lang: str, fold: int) -> np.ndarray:
+        return load(self._file(lang, fold, "scores").read_bytes())["scores"]
+
+    def head(self, lang: str, fold: int) -> Any:
+        return load_head(self.recipe.head(self.seed + fold), self._file(lang, fold, "head").read_bytes())
+
+    def _file(self, lang: str, fold: int, kind: str) -> UPath:
+        folder = as_path(self.work) / fingerprint(self.recipe.name, self.recipe.text_settings)
+        return folder / f"{safe_name(lang)}-{fold}.{kind}.safetensors"
+
+
+def train_folds(datasets: Sequence[Dataset], features: Sequence[Any], folds: int, store: FoldStore, pool: Pool) -> None:
+    import ray
+    from ray.train import FailureConfig, RunConfig, ScalingConfig, TrainingFailedError
+    from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
+
+    class FoldTrainer(DataParallelTrainer):
+        """Folds exchange no gradients, so they need no torch process group, nor the port that it opens."""
+
+        def _register_sigint_handler(self, controller: Any) -> None:
+            """Ray's handler takes 12 s, exits with status 0 and stays installed. Python's own will do."""
+
+    jobs = [(dataset.lang, fold) for dataset in datasets for fold in range(folds)]
+    shared = {each.lang: ray.put((each.split, own)) for each, own in zip(datasets, features, strict=True)}
+    trainer = FoldTrainer(
+        _train_share,
+        train_loop_config={
+            "jobs": [job for job in jobs if not store.has(*job)],
+            "data": shared,
+            "store": store,
+        },
+        scaling_config=ScalingConfig(
+            num_workers=pool.most if pool.fewest == pool.most else (pool.fewest, pool.most),
+            use_gpu=bool(pool.gpus),
+            resources_per_worker={"CPU": 1} | ({"GPU": pool.gpus} if pool.gpus else {}),
+        ),
+        # A name that Ray has seen would return that run's result.
+        run_config=RunConfig(
+            name=f"train-{uuid.uuid4().hex}",
+            failure_config=FailureConfig(_RETRIES),
+            **ray_storage(store.work),
+        ),
+    )
+    with progress("Folds", len(jobs), lambda: sum(store.has(*job) for job in jobs)):
+        try:
+            trainer.fit()
+        except TrainingFailedError as error:
+            raise RunFailed.during("Training the folds", error) from error
+
+
+def _train_share(config: dict[str, Any]) -> None:
+    """One worker's folds. It never calls `report`, which is a barrier that unequal shares would hang on."""
+    import ray
+    import ray.train
+
+    context, store = ray.train.get_context(), config["store"]
+    use_own_share()
+    for lang, fold in config["jobs"][context.get_world_rank() :: context.get_world_size()]:
+        if not store.has(lang, fold):
+            split, features = ray.get(config["data"][lang])
+            head, scores = split.fit_fold(store.recipe, store.seed, features, fold)
+            store.save(lang, fold, scores, head)

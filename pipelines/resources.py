@@ -1,0 +1,115 @@
+"""How many workers a stage gets, and what each holds, from what the cluster has or can scale to."""
+
+import ctypes
+import math
+import os
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+from gp_models.errors import InputError
+
+# One worker leaves a GPU idle most of the time, since it prepares its batches on one core.
+_WORKERS_PER_GPU = 4
+_UNLIMITED_NODES = 1000
+
+
+@cache
+def local_gpus() -> int:
+    """The GPUs that torch can use here. Without NVIDIA's driver there are none, and torch stays unloaded."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return 0
+    import torch
+
+    return torch.cuda.device_count()
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's overrides. `gpus_per_worker=0` keeps the work off the GPUs."""
+
+    workers: int | None = None
+    gpus_per_worker: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise InputError(f"--workers must be at least 1, not {self.workers}.")
+        if self.gpus_per_worker is not None and not 0 <= self.gpus_per_worker <= 1:
+            raise InputError(f"--gpus-per-worker is a share of one GPU, from 0 to 1, not {self.gpus_per_worker}.")
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Between `fewest` and `most` workers, each with one CPU and `gpus` of a GPU."""
+
+    fewest: int
+    most: int
+    gpus: float
+
+
+@dataclass(frozen=True)
+class Node:
+    cpus: int
+    gpus: int
+
+    def room(self, gpus_per_worker: float) -> int:
+        return min(self.cpus, self.gpus * int(1 / gpus_per_worker + 1e-9)) if gpus_per_worker else self.cpus
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """The nodes that there can be at most. Where they `may_change`, a stage starts on the first that is ready."""
+
+    nodes: tuple[Node, ...]
+    may_change: bool
+
+    @classmethod
+    def of_session(cls, may_change: bool) -> Self:
+        import ray
+
+        def as_node(resources: dict[str, float]) -> Node:
+            return Node(int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
+
+        live = [as_node(node["Resources"]) for node in ray.nodes() if node["Alive"]]
+        config = ray._private.state.state.get_cluster_config()
+        possible = [
+            as_node(dict(group.resources))
+            for group in (config.node_group_configs if config else ())
+            for _ in range(_UNLIMITED_NODES if group.max_count < 0 else min(group.max_count, _UNLIMITED_NODES))
+        ]
+        return cls(tuple(max(live, possible, key=lambda nodes: sum(node.cpus for node in nodes))), may_change)
+
+    @property
+    def gpus(self) -> int:
+        return sum(node.gpus for node in self.nodes if node.cpus)
+
+    def pool(self, jobs: int, request: Request, uses_gpu: bool = True) -> Pool:
+        share = request.gpus_per_worker if uses_gpu else 0
+        if share is None:
+            share = self._gpu_share(min(jobs, request.workers or jobs))
+        room = sum(node.room(share) for node in self.nodes)
+        if room < (request.workers or 1):
+            each = f"1 CPU and {share:g} GPU" if share else "1 CPU"
+            raise InputError(
+                f"{request.workers or 1} worker(s) with {each} each can never start: there is room for {room}. "
+                "Lower --workers or --gpus-per-worker, or add nodes."
+            )
+        most = max(1, min(jobs, request.workers or room))
+        return Pool(1 if self.may_change else most, most, share)
+
+    def _gpu_share(self, workers: int) -> float:
+        """As large as lets `workers` run at once, so that they spread over the GPUs before they share one."""
+        return 1 / min(_WORKERS_PER_GPU, math.ceil(workers / self.gpus)) if self.gpus else 0
+
+
+def use_own_share() -> None:
+    """Keep a worker to one thread, whatever the user's environment says, and to the GPU that Ray gave it.
+
+    The number of threads changes rounding, and so the result. Ray Train shows each worker all of its node's GPUs.
+    """
+    import ray
+
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+    os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(map(str, ray.get_gpu_ids()))

@@ -1,0 +1,149 @@
+"""Ray Tune: the settings that need training, searched on a fixed part of the authors."""
+
+import json
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from gp_models.errors import InputError
+from gp_models.files import write_atomically
+from pipelines.console import progress
+from pipelines.dataset import Dataset
+from pipelines.errors import RunFailed
+from pipelines.folds import FoldStore
+from pipelines.metrics import search_score
+from pipelines.resources import Pool, use_own_share
+from pipelines.run_folder import ray_storage
+from pipelines.search_space import SearchSpace, distributions
+
+SEARCH_FOLDS = 3
+_RETRIES = 3
+_RANDOM_TRIALS = 6
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`score` is over the first `folds` of the search's folds: fewer than all, if it was stopped early."""
+
+    settings: dict[str, Any]
+    score: float
+    folds: int
+
+
+def search_part(dataset: Dataset, seed: int) -> Dataset:
+    """Half of each label's authors, in folds of their own. The other half is kept for the reported accuracy."""
+    split, rng = dataset.split, np.random.default_rng(seed)
+    by_label = [rng.permutation(np.flatnonzero((split.labels == label) & split.has_text)) for label in split.classes]
+    rows = np.sort(np.concatenate([own[: len(own) // 2] for own in by_label if len(own) >= 4] or [np.empty(0, int)]))
+    try:
+        return Dataset.of(dataset.lang, [dataset.authors[row] for row in rows], SEARCH_FOLDS, seed)
+    except InputError:
+        raise InputError(
+            f"The language {dataset.lang!r} has too few authors to tune on: the search needs {2 * SEARCH_FOLDS} "
+            "each of two labels. Use `train`, or add authors."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Search:
+    space: SearchSpace
+    parts: Sequence[Dataset]
+    work: UPath
+    seed: int
+
+    def store(self, settings: Mapping[str, Any]) -> FoldStore:
+        return FoldStore(str(self.work / "search"), self.space.recipe(settings), self.seed)
+
+    def finished_trials(self) -> list[Trial]:
+        folder = self.work / "trials"
+        files = sorted(folder.glob("*.json")) if folder.is_dir() else []
+        return [Trial(**json.loads(file.read_bytes())) for file in files]
+
+    def run(self, trials: int, pool: Pool) -> list[Trial]:
+        """Continues from the trials that an earlier attempt finished."""
+        if not self.space.text:
+            # Only thresholds are searched, so one trial supplies all the scores.
+            trials = 1
+        done = self.finished_trials()
+        if len(done) < trials:
+            with progress("Trials", trials, lambda: len(done)):
+                self._run_on_tune(done, trials - len(done), pool)
+        return done
+
+    def _run_on_tune(self, done: list[Trial], remaining: int, pool: Pool) -> None:
+        import optuna
+        from ray import tune
+        from ray.tune.schedulers import ASHAScheduler
+        from ray.tune.search.optuna import OptunaSearch
+
+        folder = self.work / "trials"
+
+        class Record(tune.Callback):
+            def on_trial_complete(self, iteration: int, trials: list[Any], trial: Any, **info: Any) -> None:
+                done.append(Trial(trial.config, trial.last_result["score"], trial.last_result["folds"]))
+                write_atomically(folder / f"{len(done):06}.json", json.dumps(asdict(done[-1])))
+
+        # The defaults go first, so that a search can only move away from them on evidence.
+        defaults = self.space.defaults_in(self.space.text)
+        untried = defaults and all(trial.settings != defaults for trial in done)
+        searcher = OptunaSearch(
+            distributions(self.space.text),
+            metric="score",
+            mode="max",
+            points_to_evaluate=[defaults] if defaults and untried else None,
+            sampler=optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=self.seed + len(done)),
+        )
+        for trial in done:
+            searcher.add_evaluated_point(trial.settings, trial.score)
+        base = self.space.recipe({})
+        features = [part.extract(base) for part in self.parts]
+        trainable = tune.with_parameters(_run_trial, search=self, features=features)
+        results = tune.Tuner(
+            tune.with_resources(trainable, {"cpu": 1, "gpu": pool.gpus}),
+            tune_config=tune.TuneConfig(
+                search_alg=searcher if self.space.text else None,
+                # One more than the last fold, so that a whole trial ends by itself.
+                scheduler=ASHAScheduler("folds", "score", "max", max_t=SEARCH_FOLDS + 1, reduction_factor=2),
+                num_samples=remaining,
+                max_concurrent_trials=pool.most,
+                reuse_actors=True,
+                trial_dirname_creator=lambda trial: trial.trial_id,
+            ),
+            run_config=tune.RunConfig(
+                name=f"tune-{uuid.uuid4().hex}",
+                verbose=0,
+                callbacks=[Record()],
+                failure_config=tune.FailureConfig(_RETRIES),
+                **ray_storage(self.work),
+            ),
+        ).fit()
+        # Tune itself reports success even if every trial failed.
+        if results.num_errors:
+            raise RunFailed.during("The search", results.errors[0])
+
+
+def best_trial(trials: Sequence[Trial]) -> Trial:
+    return max(trials, key=lambda trial: (trial.folds, trial.score))
+
+
+def _run_trial(settings: dict[str, Any], search: Search, features: list[Any]) -> None:
+    """A plain function, because Ray Train inside Tune deadlocks on two CPUs."""
+    from ray import tune
+
+    use_own_share()
+    store = search.store(settings)
+    if store.recipe.settings_of("extractor") != search.space.recipe({}).settings_of("extractor"):
+        features = [part.extract(store.recipe) for part in search.parts]
+    scores, weights = [], []
+    for fold in range(SEARCH_FOLDS):
+        for part, own in zip(search.parts, features, strict=True):
+            if not store.has(part.lang, fold):
+                store.save(part.lang, fold, part.split.fit_fold(store.recipe, search.seed, own, fold)[1])
+            truth = part.split.labels[part.split.folds == fold]
+            scores.append(search_score(truth, store.scores(part.lang, fold), part.split.classes))
+            weights.append(len(truth))
+        tune.report({"score": float(np.average(scores, weights=weights)), "folds": fold + 1})

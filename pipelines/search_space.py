@@ -1,0 +1,83 @@
+"""A YAML space bound to a model: which settings need training, and which are only thresholds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from gp_models.errors import InputError
+from gp_models.files import PathLike, as_path
+from gp_models.fusion import RuleFusion
+from gp_models.recipe import Recipe
+from tune_spaces import Range, Space, SpaceError, built_in_spaces, parse_space
+
+_THRESHOLDS = {field.name for field in fields(RuleFusion)}
+
+
+@dataclass(frozen=True)
+class SearchSpace:
+    """`pinned` holds the settings that the user fixed, which are not searched."""
+
+    model: str
+    pinned: dict[str, Any]
+    text: Space
+    thresholds: Space
+
+    @classmethod
+    def load(cls, name_or_file: PathLike, model: str, pinned: Mapping[str, Any]) -> Self:
+        built_in = built_in_spaces()
+        if str(name_or_file) not in built_in and not as_path(name_or_file).is_file():
+            raise InputError(
+                f"There is no space {str(name_or_file)!r}. --space takes a YAML file, or one of: {', '.join(built_in)}."
+            )
+        try:
+            entries = parse_space(built_in.get(str(name_or_file)) or as_path(name_or_file).read_bytes())
+            free = {name: dimension for name, dimension in entries.items() if name not in pinned}
+            space = cls(
+                model,
+                dict(pinned),
+                {name: dimension for name, dimension in free.items() if name not in _THRESHOLDS},
+                {name: dimension for name, dimension in free.items() if name in _THRESHOLDS},
+            )
+            # A mistake should show now, and not in the thirtieth trial.
+            for name, dimension in free.items():
+                for value in _examples(dimension):
+                    space.recipe({name: value})
+        except (SpaceError, InputError) as error:
+            raise InputError(f"Cannot search the space {name_or_file}: {error}") from None
+        return space
+
+    def recipe(self, choice: Mapping[str, Any]) -> Recipe:
+        return Recipe.configure(self.model, {**choice, **self.pinned})
+
+    def defaults_in(self, space: Space) -> dict[str, Any] | None:
+        """The model's own settings as a point of `space`, if they are one."""
+        defaults, point = self.recipe({}), {}
+        for name, dimension in space.items():
+            own = defaults.settings[name]
+            if isinstance(dimension, Range):
+                matches = [own] if own is not None and dimension.low <= own <= dimension.high else []
+            else:
+                matches = [choice for choice in dimension if self.recipe({name: choice}) == defaults]
+            if not matches:
+                return None
+            point[name] = matches[0]
+        return point
+
+
+def distributions(space: Space) -> dict[str, Any]:
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+    def convert(dimension: Range | list[Any]) -> Any:
+        if isinstance(dimension, list):
+            return CategoricalDistribution(dimension)
+        kind: Any = IntDistribution if dimension.is_whole else FloatDistribution
+        return kind(dimension.low, dimension.high, log=dimension.log)
+
+    return {name: convert(dimension) for name, dimension in space.items()}
+
+
+def _examples(dimension: Range | list[Any]) -> list[Any]:
+    if isinstance(dimension, list):
+        return dimension
+    between = [] if dimension.is_whole else [dimension.low + (dimension.high - dimension.low) * 0.3183]
+    return [dimension.low, dimension.high, *between]
