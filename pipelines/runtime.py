@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import psutil
 
@@ -26,7 +26,6 @@ from pipelines.resources import Capacity, local_gpus
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    "RAY_BACKEND_LOG_LEVEL": "fatal",
     "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.25",
@@ -96,7 +95,6 @@ def _local_session() -> Iterator[None]:
     parent = os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None)
     scratch = tempfile.TemporaryDirectory(prefix="gp-", dir=parent, ignore_cleanup_errors=True)
     with _environment(settings), scratch as folder, _no_process_left():
-        import ray
         from ray._private import ray_constants
 
         # The user's program may have imported Ray before the environment was set.
@@ -105,15 +103,13 @@ def _local_session() -> Iterator[None]:
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
         worker_settings = {"HOME": str(Path.home()), "USERPROFILE": str(Path.home())}
         with _environment(dict.fromkeys(worker_settings, folder)):
-            ray.init(
+            _init_quietly(
                 address="local",
                 num_gpus=local_gpus(),
                 include_dashboard=True,
                 dashboard_host="127.0.0.1",
                 dashboard_port=port,
                 runtime_env={"env_vars": worker_settings},
-                logging_level=logging.ERROR,
-                log_to_driver=False,
                 _temp_dir=folder,
             )
         yield
@@ -137,7 +133,7 @@ def _join(address: str) -> Iterator[None]:
             # Ray would retry a wrong address for minutes.
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        ray.init(address, runtime_env=code, logging_level=logging.ERROR, log_to_driver=False)
+        _init_quietly(address=address, runtime_env=code)
     except (OSError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise InputError(
             f"Could not join a Ray cluster at {address}: {error}\n"
@@ -147,6 +143,27 @@ def _join(address: str) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def _init_quietly(**options: Any) -> None:
+    import ray
+
+    if _is_debugging():
+        ray.init(**options)
+        return
+    # Ray's C++ core announces its log level on the process's own standard error, past Python's.
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere, _environment({"RAY_BACKEND_LOG_LEVEL": "fatal"}):
+            os.dup2(nowhere.fileno(), 2)
+            ray.init(**options, logging_level=logging.ERROR, log_to_driver=False)
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def _is_debugging() -> bool:
+    return bool(os.environ.get("GP_DEBUG"))
 
 
 @contextmanager
@@ -194,7 +211,7 @@ def _environment(settings: Mapping[str, str]) -> Iterator[None]:
 def _silence() -> Iterator[None]:
     """Ray's libraries each set up their own loggers on import, so no level of ours would last."""
     before = logging.root.manager.disable
-    if not os.environ.get("GP_DEBUG"):
+    if not _is_debugging():
         logging.disable(logging.ERROR)
     try:
         with warnings.catch_warnings():

@@ -1,0 +1,49 @@
+import csv
+import subprocess
+import sys
+
+import numpy as np
+
+from gp_models.photos.results import PhotoSettings
+from gp_models.profiler import LanguageModel, Profiler
+from gp_models.recipe import Recipe
+from gp_models.store import profiler_files
+
+# The whole network, small enough to train in a moment.
+TINY = {"char_size": 8, "word_size": 8, "tfidf_units": 16, "min_steps": 15, "learning_rate": 0.01}
+
+
+def write_csv(path, authors):
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        rows = [[each.id, each.lang, each.label, post] for each in authors for post in each.posts or [""]]
+        csv.writer(file).writerows([["author", "lang", "gender", "text"], *rows])
+    return path
+
+
+def fit_profiler(authors, model="multiview", **settings):
+    """A model fitted without Ray or folds."""
+    recipe, languages = Recipe.configure(model, TINY | settings), {}
+    for lang in sorted({author.lang for author in authors}):
+        own = [author for author in authors if author.lang == lang]
+        head = recipe.estimator(0).fit(own, [author.label for author in own])[-1]
+        languages[lang] = LanguageModel([head], head.classes_, np.full(len(head.classes_), 1 / len(head.classes_)))
+    return Profiler(recipe, languages, PhotoSettings.for_detector("haar"), 0)
+
+
+def save_profiler(profiler, folder):
+    for name, content in profiler_files(profiler):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "pipelines", *map(str, arguments)]
+
+
+def run_cli(*arguments, **options):
+    return subprocess.run(command(*arguments), capture_output=True, text=True, timeout=600, **options)
+
+
+def set_options(settings):
+    return [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]

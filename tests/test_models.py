@@ -1,0 +1,98 @@
+"""One contract for every model in the registry."""
+
+import numpy as np
+import pytest
+import torch
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+import gp_models
+from gp_models import InputError
+from gp_models.recipe import Recipe
+from gp_models.registry import MODELS
+from pipelines.demo.corpus import generate_authors
+from tests.helpers import TINY
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def samples(count, seed, lang="en"):
+    authors = generate_authors(lang, count, seed, lean=4)
+    return [list(author.posts) for author in authors], [author.label for author in authors]
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def fitted(request):
+    return gp_models.create(request.param, **TINY).fit(*samples(60, 0))
+
+
+def test_it_learns(fitted):
+    assert list(fitted.classes_) == ["female", "male"]
+    assert fitted.score(*samples(60, 1)) > 0.85
+
+
+def test_a_prediction_does_not_depend_on_the_batch(fitted):
+    texts = [*samples(6, 2)[0], "rain", "", "río 😀 " * 3000, "\x00"]
+    together = fitted.predict_proba(texts)
+    np.testing.assert_allclose(together.sum(axis=1), 1)
+    np.testing.assert_allclose(together, [fitted.predict_proba([text])[0] for text in texts], atol=1e-6)
+
+
+def test_a_clone_fits_the_same_model_and_leaves_the_callers_random_state(fitted):
+    texts, state = samples(6, 2)[0], torch.get_rng_state()
+    with pytest.raises(NotFittedError):
+        clone(fitted).predict(texts)
+    again = clone(fitted).fit(*samples(60, 0)).predict_proba(texts)
+    np.testing.assert_array_equal(again, fitted.predict_proba(texts))
+    assert torch.equal(state, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_head_is_blind_to_authors_that_were_only_extracted_with_its_own(name):
+    (texts, labels), others = samples(30, 0), samples(30, 1, "es")[0]
+    alone = gp_models.create(name, **TINY).fit(texts, labels)
+    extractor, head = gp_models.create(name, **TINY)
+    features = extractor.fit_transform(others + texts)
+    head.fit(features[np.arange(30, 60)], labels)
+    np.testing.assert_array_equal(head.predict_proba(features[np.arange(30)]), alone.predict_proba(others))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_texts_with_nothing_in_common_leave_branches_empty_without_error(name):
+    model = gp_models.create(name, **TINY).fit(["a", "b", "c", ""], [0, 1, 0, 1])
+    assert np.isfinite(model.predict_proba(["a", "z"])).all()
+
+
+def test_multiview_serves_short_texts_and_three_labels():
+    words = {"bot": "click", "female": "river", "male": "bridge"}
+    texts = [f"{word} {number}" for word in words.values() for number in range(8)]
+    model = gp_models.create("multiview").fit(texts, np.repeat(list(words), 8))
+    assert list(model.predict(list(words.values()))) == list(words)
+
+
+def test_multiview_keeps_no_term_that_one_author_used():
+    texts, labels = samples(20, 0)
+    head = gp_models.create("multiview", **TINY).fit([[*texts[0], "ξqzx ξqzx"], *texts[1:]], labels)[-1]
+    kept = [term for each in (head.chars_, head.words_, *head.terms_) for term in each.terms.to_pylist()]
+    assert "rain" in kept
+    assert not any("ξ" in term for term in kept)
+
+
+def test_settings_are_parsed_from_text():
+    settings = Recipe.configure("multiview", {"char_windows": "2-5", "dropout": "0.25", "pad": "true"}).settings
+    assert (settings["char_windows"], settings["dropout"], settings["pad"]) == ([2, 5], 0.25, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("multivew", {}, "Choose one of"),
+        ("multiview", {"dropuot": 0.1}, "Did you mean dropout"),
+        ("multiview", {"dropout": 1}, "dropout cannot be 1"),
+        ("multiview", {"word_windows": "0-2"}, "word_windows cannot be"),
+        ("multiview", {"features": "char:5-2"}, "such as token:1"),
+    ],
+)
+def test_a_wrong_setting_is_named(name, settings, message):
+    with pytest.raises(InputError, match=message):
+        gp_models.create(name, **settings)

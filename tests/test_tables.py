@@ -1,0 +1,110 @@
+import csv
+import gzip
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gp_models import InputError
+from pipelines import read_corpus
+
+CLEAN = 'author,gender,text\n007,female,"ačiū, labai\nkita eilutė"\n1234567890123456789,male,NA\n007,female,null\n'
+EXPECTED = [("007", "female", ("ačiū, labai\nkita eilutė", "null")), ("1234567890123456789", "male", ("NA",))]
+JSON_LINES = (
+    '{"author": "007", "gender": "F", "text": ["ačiū, labai\\nkita eilutė", "null"]}\n\n'
+    '{"text": "NA", "author": 1234567890123456789, "gender": "Man"}\n{"author": "007", "text": null}'
+)
+
+
+def read(folder, content, name="posts.csv", **options):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_corpus(folder / name, **options)
+
+
+def delimited(sign):
+    return CLEAN.replace(",", sign).replace(f"ū{sign}", "ū,")
+
+
+SAVED_AS = {
+    "clean.csv": CLEAN,
+    "semicolons.csv": "sep=;\n" + delimited(";"),
+    "mark.csv": CLEAN.encode("utf-8-sig"),
+    "excel.txt": delimited("\t").replace("\n", "\r\n").encode("utf-16"),
+    "mac.csv": CLEAN.replace("\n", "\r"),
+    "title.csv": "Tweets\n,,\n" + CLEAN + ",,\n\n",
+    "synonyms.CSV": CLEAN.replace("author,gender,text", "User ID, Sex ,Tweet").replace("female", "Woman"),
+    "joined.csv": CLEAN.replace("\n1234", "\nauthor,gender,text\n1234"),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "lines.jsonl": JSON_LINES,
+}
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name):
+    corpus = read(tmp_path, SAVED_AS[name], name)
+    assert [(each.id, each.label, each.posts) for each in corpus] == EXPECTED
+    assert corpus.problems == []
+
+
+def test_a_code_page_is_never_guessed(tmp_path):
+    with pytest.raises(InputError, match="--encoding"):
+        read(tmp_path, CLEAN.encode("cp1257"))
+    assert next(iter(read(tmp_path, CLEAN.encode("cp1257"), encoding="cp1257"))).posts == EXPECTED[0][2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "is empty"),
+        ("a.csv", "author,text\n", "has no rows"),
+        ("a.jsonl", "", "has no rows"),
+        ("a.csv", "author,words\na,b\n", "no text column. Its columns are: author, words"),
+        ("a.csv", "author,tweet,message\na,b,c\n", "several likely text columns.*--text-column"),
+        ("a.csv", "author,text\na,b\na,one, two\n", "Line 3 .* has 3 cells"),
+        ("a.csv", 'author,text\na,"open\nb,more\n', "Line 2 .* broken quoting"),
+        ("a.csv", "author,text\n,b\n", "Line 2 .* has no author"),
+        ("a.csv", "author,text,gender\na,b,f\na,c,m\n", "labelled male on line 3 .* but female"),
+        ("a.jsonl", '{"text": "a"}\n{"text": ', "Line 2 .* not valid JSON"),
+        ("a.jsonl", "[1]", "not an object"),
+        ("a.doc", "text\na", "Cannot tell the format"),
+    ],
+)
+def test_a_wrong_table_is_explained(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, name)
+
+
+def test_without_an_author_column_each_row_is_an_author_and_that_is_said(tmp_path):
+    corpus = read(tmp_path, "text,gender\na,f\nb,\n")
+    assert [(each.id, each.label) for each in corpus] == [("1", "female"), ("2", None)]
+    assert "each row is its own author" in corpus.problems[0]
+
+
+def test_named_columns_win_and_the_rest_are_kept(tmp_path):
+    options = {"author_column": "who", "text_column": "Said", "label_column": "kind"}
+    (author,) = read(tmp_path, "who,said,text,kind,lang\na,b,c,Nonbinary,en-GB\n", **options)
+    assert (author.posts, author.label, author.lang, author.columns) == (("b",), "nonbinary", "en", {"text": "c"})
+
+
+def test_photos_are_matched_by_author_and_strays_reported(tmp_path):
+    for name in ("007/a.JPG", "007/.DS_Store", "7/b.jpg", "loose.jpg"):
+        (tmp_path / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "photos" / name).touch()
+    corpus = read(tmp_path, CLEAN, photos=tmp_path / "photos")
+    assert [each.photos for each in corpus] == [(str(tmp_path / "photos/007/a.JPG"),), ()]
+    assert [problem.split(": ")[1] for problem in corpus.problems] == ["1 (loose.jpg)", "1 (7)"]
+
+
+POST = st.text(st.characters(codec="utf-8", exclude_characters="\r"), min_size=1).filter(lambda p: p == p.strip())
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), POST), min_size=1), st.sampled_from(",;\t"))
+def test_any_posts_survive_csv_and_json_lines(tmp_path_factory, rows, delimiter):
+    folder = tmp_path_factory.mktemp("table")
+    with open(folder / "a.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=delimiter).writerows([("author", "text"), *rows])
+    (folder / "a.jsonl").write_text("\n".join(json.dumps({"author": a, "text": t}) for a, t in rows))
+    expected = {author: tuple(post for owner, post in rows if owner == author) for author, _ in rows}
+    for name in ("a.csv", "a.jsonl"):
+        assert {each.id: each.posts for each in read_corpus(folder / name)} == expected
