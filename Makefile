@@ -9,6 +9,9 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest
 
+test-cluster: .venv/installed
+	tests/cluster/run
+
 lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check

@@ -25,8 +25,27 @@ Result = TypeVar("Result")
 
 def as_path(path: PathLike) -> UPath:
     """An absolute path, because Ray's workers run in another folder."""
-    located = path if isinstance(path, UPath) else UPath(os.fspath(path))
-    return located if located.protocol else UPath(os.path.abspath(os.path.expanduser(str(located))))
+    text = str(path) if isinstance(path, UPath) else os.fspath(path)
+    if "://" not in text:
+        return UPath(os.path.abspath(os.path.expanduser(text)), protocol="")
+    try:
+        # Other processes write to the same store, so a remembered listing would go stale.
+        return UPath(text, use_listings_cache=False)
+    except (ValueError, ImportError) as error:
+        raise InputError(f"Cannot open {text}: {error}. Use a local path or an s3:// address.") from None
+
+
+def reachable(path: PathLike) -> UPath:
+    """`as_path`, checked: a store that refuses us would otherwise look as if it were empty."""
+    located = as_path(path)
+    if not is_local(located):
+        try:
+            located.fs.info(located.path)
+        except FileNotFoundError:
+            pass
+        except Exception as error:
+            raise InputError(f"Cannot reach {located}: {error}. Check the address and your credentials.") from error
+    return located
 
 
 def is_local(path: UPath) -> bool:
@@ -60,7 +79,7 @@ def safe_name(text: str) -> str:
 
 def content_hash(path: UPath) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 @contextmanager

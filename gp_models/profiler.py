@@ -98,7 +98,7 @@ class Profiler:
         return prediction_table(authors, lang, answers, evidence.faces, model.classes, self.labels)
 
     def _analyze_photos(self, authors: Sequence[Author]) -> PhotoResults:
-        results = {}
+        results: dict[str, PhotoResult] = {}
         for paths in batched((photo for author in authors for photo in author.photos), _PHOTO_BATCH):
             results.update(zip(paths, self._analyzer.analyze(list(map(read_photo, paths))), strict=True))
         return results

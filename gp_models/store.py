@@ -13,7 +13,7 @@ from upath import UPath
 
 from gp_models import __version__
 from gp_models.errors import InputError
-from gp_models.files import PathLike, as_path, safe_name
+from gp_models.files import PathLike, reachable, safe_name
 from gp_models.photos.results import PhotoSettings
 from gp_models.profiler import LanguageModel, Profiler
 from gp_models.recipe import Recipe
@@ -50,7 +50,7 @@ def profiler_files(profiler: Profiler) -> Iterator[tuple[str, bytes]]:
 
 def load_profiler(run: PathLike, weights: PathLike | None = None) -> Profiler:
     """Open a run folder, or its `models` folder."""
-    root = as_path(run)
+    root = reachable(run)
     folder = next((each for each in (root / MODELS, root) if (each / MANIFEST).is_file()), None)
     if folder is None:
         raise InputError(f"There is no saved model in {root}. Name the folder of a finished `train` or `tune`.")

@@ -23,7 +23,7 @@ from pipelines.fingerprint import fingerprint
 from pipelines.resources import Pool, use_own_share
 from pipelines.run_folder import ray_storage
 
-_RETRIES = 3
+_RETRIES = 5
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ def train_folds(datasets: Sequence[Dataset], features: Sequence[Any], folds: int
 
     jobs = [(dataset.lang, fold) for dataset in datasets for fold in range(folds)]
     shared = {each.lang: ray.put((each.split, own)) for each, own in zip(datasets, features, strict=True)}
+    workers: Any = pool.most if pool.fewest == pool.most else (pool.fewest, pool.most)
     trainer = FoldTrainer(
         _train_share,
         train_loop_config={
@@ -74,7 +75,7 @@ def train_folds(datasets: Sequence[Dataset], features: Sequence[Any], folds: int
             "store": store,
         },
         scaling_config=ScalingConfig(
-            num_workers=pool.most if pool.fewest == pool.most else (pool.fewest, pool.most),
+            num_workers=workers,
             use_gpu=bool(pool.gpus),
             resources_per_worker={"CPU": 1} | ({"GPU": pool.gpus} if pool.gpus else {}),
         ),

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from gp_models.author import Author
 from gp_models.errors import InputError
-from gp_models.files import PathLike, as_path, batched, files_under
+from gp_models.files import PathLike, as_path, batched, files_under, reachable
 from gp_models.photos.results import PhotoSettings
 from pipelines import metrics
 from pipelines.console import warn
@@ -56,7 +56,7 @@ def predict(
     run: PathLike, corpus: Authors, output: PathLike, *, format: str = "table", **options: Any
 ) -> dict[str, Any]:
     """Write a row per author, or PAN's XML, and return the counts. `options` are those of `PhotoOptions`."""
-    target, authors = as_path(output), as_corpus(corpus)
+    target, authors = reachable(output), as_corpus(corpus)
     refuse_job_folder(target)
     if format not in ("table", "pan"):
         raise InputError(f"There is no format {format!r}. Pass --format pan, or leave it out to write a table.")
@@ -101,7 +101,7 @@ def evaluate(run: PathLike, corpus: Authors, **options: Any) -> dict[str, Any]:
 
 def faces(folder: PathLike, output: PathLike, **options: Any) -> dict[str, Any]:
     """Write a row for each file below a folder, and return the counts. `options` are those of `PhotoOptions`."""
-    root, target = as_path(folder), as_path(output)
+    root, target = reachable(folder), reachable(output)
     refuse_job_folder(target)
     check_table_name(target)
     files = [file for file in files_under(root) if file != target] if root.is_dir() else []

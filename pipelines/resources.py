@@ -3,15 +3,19 @@
 import ctypes
 import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+import yaml
 
 from gp_models.errors import InputError
 
 # One worker leaves a GPU idle most of the time, since it prepares its batches on one core.
-_WORKERS_PER_GPU = 4
-_UNLIMITED_NODES = 1000
+_WORKERS_PER_GPU = 2
 
 
 @cache
@@ -54,6 +58,10 @@ class Node:
     cpus: int
     gpus: int
 
+    @classmethod
+    def of(cls, resources: Mapping[str, float]) -> Self:
+        return cls(int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
+
     def room(self, gpus_per_worker: float) -> int:
         return min(self.cpus, self.gpus * int(1 / gpus_per_worker + 1e-9)) if gpus_per_worker else self.cpus
 
@@ -69,16 +77,8 @@ class Capacity:
     def of_session(cls, may_change: bool) -> Self:
         import ray
 
-        def as_node(resources: dict[str, float]) -> Node:
-            return Node(int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
-
-        live = [as_node(node["Resources"]) for node in ray.nodes() if node["Alive"]]
-        config = ray._private.state.state.get_cluster_config()
-        possible = [
-            as_node(dict(group.resources))
-            for group in (config.node_group_configs if config else ())
-            for _ in range(_UNLIMITED_NODES if group.max_count < 0 else min(group.max_count, _UNLIMITED_NODES))
-        ]
+        live = [Node.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
+        possible = _autoscaler_nodes(ray.get_runtime_context().gcs_address) if may_change else []
         return cls(tuple(max(live, possible, key=lambda nodes: sum(node.cpus for node in nodes))), may_change)
 
     @property
@@ -88,7 +88,7 @@ class Capacity:
     def pool(self, jobs: int, request: Request, uses_gpu: bool = True) -> Pool:
         share = request.gpus_per_worker if uses_gpu else 0
         if share is None:
-            share = self._gpu_share(min(jobs, request.workers or jobs))
+            share = self._gpu_share(jobs, request.workers)
         room = sum(node.room(share) for node in self.nodes)
         if room < (request.workers or 1):
             each = f"1 CPU and {share:g} GPU" if share else "1 CPU"
@@ -99,9 +99,31 @@ class Capacity:
         most = max(1, min(jobs, request.workers or room))
         return Pool(1 if self.may_change else most, most, share)
 
-    def _gpu_share(self, workers: int) -> float:
-        """As large as lets `workers` run at once, so that they spread over the GPUs before they share one."""
-        return 1 / min(_WORKERS_PER_GPU, math.ceil(workers / self.gpus)) if self.gpus else 0
+    def _gpu_share(self, jobs: int, workers: int | None) -> float:
+        """As large as lets the workers run at once, so that they spread over the GPUs before they share one."""
+        if not self.gpus:
+            return 0
+        per_gpu = math.ceil((workers or min(jobs, _WORKERS_PER_GPU * self.gpus)) / self.gpus)
+        return math.floor(1e4 / per_gpu) / 1e4
+
+
+def _autoscaler_nodes(gcs_address: str) -> list[Node]:
+    """Every node that the cluster may have. Ray offers no call for this, but its autoscaler names its file."""
+    for process in psutil.process_iter(["cmdline"]):
+        options = dict(part.partition("=")[::2] for part in process.info["cmdline"] or ())
+        if options.get("--gcs-address") == gcs_address and options.get("--autoscaling-config"):
+            return nodes_in_config(yaml.safe_load(Path(options["--autoscaling-config"]).expanduser().read_bytes()))
+    return []
+
+
+def nodes_in_config(config: Mapping[str, Any]) -> list[Node]:
+    head, workers = [], []
+    for name, kind in config["available_node_types"].items():
+        # Machines that one owns tell their size only when they join.
+        node = Node.of({"CPU": 1, **kind.get("resources", {})})
+        workers += [node] * kind.get("max_workers", 0)
+        head += [node] * (name == config["head_node_type"])
+    return head + sorted(workers, key=lambda node: -node.gpus)[: config.get("max_workers")]
 
 
 def use_own_share() -> None:

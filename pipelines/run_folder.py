@@ -8,7 +8,7 @@ from typing import Any
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.files import PathLike, as_path, is_local, write_atomically
+from gp_models.files import PathLike, as_path, is_local, reachable, write_atomically
 from gp_models.store import MANIFEST, MODELS
 from pipelines.run_lock import locked
 from pipelines.shared_storage import refuse_job_folder
@@ -21,7 +21,7 @@ class RunFolder:
     """`fingerprint` stands for the run's data, settings and code."""
 
     def __init__(self, path: PathLike, fingerprint: str) -> None:
-        self.path, self._fingerprint = as_path(path), fingerprint
+        self.path, self._fingerprint = reachable(path), fingerprint
         self.work = self.path / _WORK / fingerprint
         refuse_job_folder(self.path)
         if self.path.is_file():

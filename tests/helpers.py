@@ -1,8 +1,11 @@
+import contextlib
 import csv
 import subprocess
 import sys
+import time
 
 import numpy as np
+import psutil
 
 from gp_models.photos.results import PhotoSettings
 from gp_models.profiler import LanguageModel, Profiler
@@ -47,3 +50,26 @@ def run_cli(*arguments, **options):
 
 def set_options(settings):
     return [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return found
+
+
+def descendants(process):
+    """Process -> title, for all that a command has started."""
+    found = {}
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                found[child] = " ".join(child.cmdline())
+    return found
+
+
+def survivors(processes):
+    alive = psutil.wait_procs(processes, timeout=0)[1]
+    return [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]

@@ -133,8 +133,6 @@ class MultiviewClassifier(ClassifierMixin, BaseEstimator):
 
     def new_network(self, features: TextFeatures | None = None) -> "MultiviewNetwork":
         """An untrained network for the fitted vocabularies, started from the features' word vectors if any."""
-        import torch
-
         from gp_models.text.network import MultiviewNetwork, SparseLinear
         from gp_models.text.window_max import WindowMax
 
@@ -143,7 +141,7 @@ class MultiviewClassifier(ClassifierMixin, BaseEstimator):
         terms = SparseLinear(sum(map(len, self.terms_)), self.tfidf_units, self.tfidf_init_scale)
         if features is not None and features.vectors:
             rows = positions_in(features.vectors.keys, self.words_.keys)
-            words.embedding.data[1:][rows >= 0] = torch.from_numpy(features.vectors.matrix[rows[rows >= 0]])
+            words.embedding.detach().numpy()[1:][rows >= 0] = features.vectors.matrix[rows[rows >= 0]]
         return MultiviewNetwork(chars, words, terms, self.dense_units, self.dropout, len(self.classes_))
 
     def _fitted_network(self) -> "MultiviewNetwork":

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from gp_models.author import Author
 from gp_models.errors import InputError
-from gp_models.files import PathLike, as_path
+from gp_models.files import PathLike, reachable
 from pipelines.corpus.base import Corpus, Problems, language_code
 from pipelines.corpus.pan import read_pan
 from pipelines.corpus.photo_folders import with_photos
@@ -31,7 +31,7 @@ def read_corpus(
     `lang` picks one language from a corpus that names languages, and names that of one that does not.
     `photos` is a folder with a subfolder per author.
     """
-    source = as_path(path)
+    source = reachable(path)
     lang = language_code(lang) if lang else None
     if photos and no_photos:
         raise InputError("--photos and --no-photos contradict each other. Drop one of them.")
@@ -45,7 +45,7 @@ def read_corpus(
         corpus = corpus.in_language(lang)
     if no_photos:
         return corpus.without_photos()
-    return with_photos(corpus, as_path(photos)) if photos else corpus
+    return with_photos(corpus, reachable(photos)) if photos else corpus
 
 
 def as_corpus(authors: Authors) -> Corpus:

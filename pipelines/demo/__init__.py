@@ -37,7 +37,7 @@ def run_demo(output: PathLike, *, seed: int = 0, overwrite: bool = False, **comp
         "remark": REMARK,
         "overwrite": overwrite or was_demo,
     }
-    run = tune(read_corpus(known), folder, trials=4, **options, **compute)
+    run = tune(read_corpus(known), folder, trials=4, **(compute | options))
     predicted = predict(folder, read_corpus(new), folder / "new-authors.csv", **compute)
     say(f"Predicted {predicted['authors']} unlabelled authors into {predicted['output']}")
     return run

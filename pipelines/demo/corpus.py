@@ -4,7 +4,7 @@ import io
 import random
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
+from importlib.metadata import distribution
 from xml.etree import ElementTree
 
 from PIL import Image, ImageOps
@@ -72,12 +72,12 @@ def stock_photos() -> tuple[list[bytes], list[bytes]]:
     """JPEGs of the portrait that matplotlib ships, and of scikit-learn's two scenes, each also mirrored."""
 
     def variants(package: str, name: str) -> list[bytes]:
-        image = Image.open(io.BytesIO(files(package).joinpath(name).read_bytes()))
+        image = Image.open(str(distribution(package).locate_file(name)))
         image.thumbnail((320, 320))
         buffers = io.BytesIO(), io.BytesIO()
         for variant, buffer in zip((image, ImageOps.mirror(image)), buffers, strict=True):
             variant.save(buffer, "JPEG")
         return [buffer.getvalue() for buffer in buffers]
 
-    scenes = [photo for name in ("china", "flower") for photo in variants("sklearn", f"datasets/images/{name}.jpg")]
-    return variants("matplotlib", "mpl-data/sample_data/grace_hopper.jpg"), scenes
+    scenes = [photo for name in ("china", "flower") for photo in variants("scikit-learn", f"sklearn/datasets/images/{name}.jpg")]
+    return variants("matplotlib", "matplotlib/mpl-data/sample_data/grace_hopper.jpg"), scenes
