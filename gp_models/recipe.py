@@ -21,9 +21,9 @@ _NOT_SETTINGS = ("random_state",)
 
 @dataclass(frozen=True)
 class Saving:
-    """Which of the folds' heads make up the saved model."""
+    """The saved model: the best fold's head, all the folds' heads, or one more, fitted on every author."""
 
-    final: Literal["best_fold", "average"] = "average"
+    final: Literal["best_fold", "average", "refit"] = "average"
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,10 @@ class Recipe:
             hint = f"Did you mean {close[0]}?" if close else f"Its settings are: {', '.join(settings)}."
             raise InputError(f"The model {name} has no setting {key!r}. {hint}")
         return cls(name, settings)
+
+    @property
+    def is_quick(self) -> bool:
+        return MODELS[self.name].quick
 
     def settings_of(self, part: str) -> dict[str, Any]:
         own = {field.name for field in fields(_parts(self.name)[part])}

@@ -6,14 +6,27 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Model:
+    """A `quick` model fits in seconds on a CPU. `space` is its default in `tune`. `reveals` goes on its card."""
+
     about: str
     extractor: str
     head: str
     settings: dict[str, Any] = field(default_factory=dict)
+    quick: bool = False
+    space: str = "default"
+    reveals: str = "characters and words of the training text, though none that only one author used"
 
 
 _TEXT = "gp_models.text.extract:TextExtractor"
 _NETWORK = "gp_models.text.multiview:MultiviewClassifier"
+_TERMS = "terms of the training text, some of which only one author may have used"
+_ROWS = "every training author's terms and label. Share it only as you would share the corpus"
+
+
+def _classic(about: str, head: str, reveals: str = _TERMS, **settings: Any) -> Model:
+    parts = "gp_models.text.extract:NgramExtractor", f"gp_models.text.classic.heads:{head}"
+    return Model(about, *parts, {"final": "refit", **settings}, quick=True, space="classic", reveals=reveals)
+
 
 MODELS = {
     "multiview": Model(
@@ -52,6 +65,16 @@ MODELS = {
             "tie": "male",
             "final": "best_fold",
         },
+    ),
+    "nb": _classic("Naive Bayes with a normal distribution per n-gram.", "NbHead"),
+    "nbm": _classic("Multinomial naive Bayes on n-grams.", "NbmHead"),
+    "svm": _classic("A linear support vector machine on n-grams.", "SvmHead"),
+    "ibk": _classic("Nearest neighbours on n-grams, with k chosen by leave-one-out.", "IbkHead", _ROWS),
+    "kstar": _classic("The K* instance-based learner on n-grams.", "KStarHead", _ROWS),
+    "briediene2017": _classic(
+        "The winner of Briedienė and Kapočiūtė-Dzikienė (2017): multinomial naive Bayes on character 1- to 5-grams.",
+        "NbmHead",
+        features="char:1-5",
     ),
 }
 DEFAULT_MODEL = DEFAULT_TUNED_MODEL = "multiview"

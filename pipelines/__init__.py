@@ -4,17 +4,19 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pipelines.comparison import compare
     from pipelines.corpus import read_corpus
     from pipelines.prediction import evaluate, faces, predict
     from pipelines.training import train, tune
 
-__all__ = ["evaluate", "faces", "predict", "read_corpus", "train", "tune"]
+__all__ = ["compare", "evaluate", "faces", "predict", "read_corpus", "train", "tune"]
 
 # Imported on first use, so that `--help` loads none of the heavy libraries.
 _HOMES = {
     "read_corpus": "corpus",
     "train": "training",
     "tune": "training",
+    "compare": "comparison",
     "predict": "prediction",
     "evaluate": "prediction",
     "faces": "prediction",

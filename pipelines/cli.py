@@ -25,8 +25,9 @@ from pipelines.cli_options import (
     RunPath,
     Seed,
     TableOutput,
-    compute_options,
+    cluster_options,
     corpus_options,
+    photo_options,
     training_options,
     with_groups,
 )
@@ -52,9 +53,10 @@ def about(
 
 
 @app.command()
-@with_groups(compute=compute_options)
+@with_groups(photo=photo_options, cluster=cluster_options)
 def demo(
-    compute: Group,
+    photo: Group,
+    cluster: Group,
     output: RunOutput = "runs/demo",
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -63,36 +65,40 @@ def demo(
     """Run the whole job on a generated corpus."""
     from pipelines.demo import NEXT_STEPS, run_demo
 
-    run = run_demo(output, seed=seed, overwrite=overwrite, **compute)
+    run = run_demo(output, seed=seed, overwrite=overwrite, **photo, **cluster)
     _finish_run(run, as_json)
     (say if as_json else summaries.show_line)(NEXT_STEPS)
 
 
 @app.command()
-@with_groups(training=training_options, reading=corpus_options, compute=compute_options)
+@with_groups(training=training_options, reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def train(
     training: Group,
     reading: Group,
-    compute: Group,
+    photo: Group,
+    cluster: Group,
     corpus: CorpusPath,
     output: RunOutput,
     model: Model = DEFAULT_MODEL,
     as_json: Json = False,
 ) -> None:
     """Cross-validate by author, and save a model per language."""
-    run = pipelines.train(pipelines.read_corpus(corpus, **reading), output, model=model, **training, **compute)
+    run = pipelines.train(pipelines.read_corpus(corpus, **reading), output, model=model, **training, **photo, **cluster)
     _finish_run(run, as_json)
 
 
 @app.command()
-@with_groups(training=training_options, reading=corpus_options, compute=compute_options)
+@with_groups(training=training_options, reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def tune(
     training: Group,
     reading: Group,
-    compute: Group,
+    photo: Group,
+    cluster: Group,
     corpus: CorpusPath,
     output: RunOutput,
-    model: Model = DEFAULT_TUNED_MODEL,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help=f"Default: those of the space, or {DEFAULT_TUNED_MODEL}.")
+    ] = None,
     space: Annotated[str, Option(metavar="NAME_OR_FILE", help="A built-in space, or a YAML file.")] = "default",
     trials: Annotated[int, Option(help="The number of settings to try.")] = 20,
     as_json: Json = False,
@@ -100,16 +106,34 @@ def tune(
     """Search settings, then train with the best."""
     authors = pipelines.read_corpus(corpus, **reading)
     _finish_run(
-        pipelines.tune(authors, output, model=model, space=space, trials=trials, **training, **compute),
+        pipelines.tune(authors, output, model=model, space=space, trials=trials, **training, **photo, **cluster),
         as_json,
     )
 
 
 @app.command()
-@with_groups(reading=corpus_options, compute=compute_options)
+@with_groups(training=training_options, reading=corpus_options, cluster=cluster_options)
+def compare(
+    training: Group,
+    reading: Group,
+    cluster: Group,
+    corpus: CorpusPath,
+    output: RunOutput,
+    study: Annotated[str, Option(metavar="NAME_OR_FILE", help="default, briediene2017 or a YAML file.")] = "default",
+    as_json: Json = False,
+) -> None:
+    """Rank classifiers and feature types on the same folds, from the text."""
+    run = pipelines.compare(pipelines.read_corpus(corpus, **reading), output, study=study, **training, **cluster)
+    _finish(run.metrics, summaries.show_comparison, as_json)
+    say(f"Saved in {run.path}: results.csv, charts and metrics.json")
+
+
+@app.command()
+@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def predict(
     reading: Group,
-    compute: Group,
+    photo: Group,
+    cluster: Group,
     run: RunPath,
     corpus: CorpusPath,
     output: TableOutput,
@@ -117,31 +141,34 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Write a row per author."""
-    result = pipelines.predict(run, pipelines.read_corpus(corpus, **reading), output, format=format, **compute)
+    result = pipelines.predict(run, pipelines.read_corpus(corpus, **reading), output, format=format, **photo, **cluster)
     _finish(result, summaries.show_predictions, as_json)
 
 
 @app.command()
-@with_groups(reading=corpus_options, compute=compute_options)
-def evaluate(reading: Group, compute: Group, run: RunPath, corpus: CorpusPath, as_json: Json = False) -> None:
+@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
+def evaluate(
+    reading: Group, photo: Group, cluster: Group, run: RunPath, corpus: CorpusPath, as_json: Json = False
+) -> None:
     """Score a model on a labelled corpus."""
     _finish(
-        pipelines.evaluate(run, pipelines.read_corpus(corpus, **reading), **compute),
+        pipelines.evaluate(run, pipelines.read_corpus(corpus, **reading), **photo, **cluster),
         summaries.show_scores,
         as_json,
     )
 
 
 @app.command()
-@with_groups(compute=compute_options)
+@with_groups(photo=photo_options, cluster=cluster_options)
 def faces(
-    compute: Group,
+    photo: Group,
+    cluster: Group,
     folder: Annotated[str, Argument(metavar="FOLDER", help="Photos, at any depth.")],
     output: TableOutput,
     as_json: Json = False,
 ) -> None:
     """Write a row per photo, with its faces and their apparent gender."""
-    _finish(pipelines.faces(folder, output, **compute), summaries.show_faces, as_json)
+    _finish(pipelines.faces(folder, output, **photo, **cluster), summaries.show_faces, as_json)
 
 
 def _finish(result: dict[str, Any], show: Callable[[dict[str, Any]], None], as_json: bool) -> None:

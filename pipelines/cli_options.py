@@ -37,9 +37,14 @@ def corpus_options(
     return locals()
 
 
-def compute_options(
+def photo_options(
     detector: Annotated[str | None, _text("NAME", "retinaface (default on a GPU), yunet or haar.")] = None,
     weights: Annotated[str | None, _text("FOLDER", "Pretrained weights, instead of downloads. Or GP_WEIGHTS.")] = None,
+) -> Group:
+    return locals()
+
+
+def cluster_options(
     address: Annotated[str | None, _text("ADDRESS", "Join a running Ray cluster: auto, or HEAD:PORT.")] = None,
     workers: Annotated[
         int | None, Option(help="Parallel photo actors, trials and folds. Default: all that fit.")

@@ -11,8 +11,10 @@ from sklearn.model_selection import StratifiedKFold
 
 from gp_models.author import Author
 from gp_models.errors import InputError
+from gp_models.files import content_hash
 from gp_models.profiler import text_probabilities
 from gp_models.recipe import Recipe
+from pipelines.fingerprint import fingerprint
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Split:
         return np.unique(self.labels, return_counts=True)[1] / len(self.labels)
 
     def fit_fold(self, recipe: Recipe, seed: int, features: Any, fold: int) -> tuple[Any, np.ndarray]:
-        """A head fitted without this fold's authors, and its probabilities for them."""
+        """A head fitted without this fold's authors, and its probabilities for them. Past the last fold, all train."""
         train, test = np.flatnonzero((self.folds != fold) & self.has_text), np.flatnonzero(self.folds == fold)
         head = recipe.head(seed + fold).fit(features[train], self.labels[train])
         scores = text_probabilities(head, features[test], self.classes)
@@ -66,6 +68,12 @@ class Dataset:
                 assigned[rows[test]] = fold
         return cls(lang, authors, Split(labels, assigned, has_text))
 
+    def fingerprint(self, recipes: Iterable[Recipe]) -> str:
+        """Of the text and labels, and of any other file that these recipes read."""
+        files = {file for recipe in recipes for file in recipe.extractor().files_read(self.lang)}
+        authors = [fingerprint(author.id, author.label, author.posts) for author in self.authors]
+        return fingerprint(self.lang, authors, sorted(map(content_hash, files)))
+
     def extract(self, recipe: Recipe) -> Any:
         """Extraction learns nothing, so one serves every fold."""
         return recipe.extractor().set_params(lang=self.lang).fit_transform(self.authors)
@@ -75,6 +83,8 @@ def datasets_by_language(authors: Iterable[Author], folds: int, seed: int) -> li
     """Authors are sorted by id, so the order of a corpus's rows or files changes nothing."""
     if folds < 2:
         raise InputError(f"--folds must be at least 2, not {folds}.")
+    if not 0 <= seed < 2**31:
+        raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {seed}.")
     by_language = defaultdict(list)
     for author in sorted(authors, key=lambda author: (author.lang, author.id)):
         by_language[author.lang].append(author)

@@ -25,6 +25,7 @@ from pipelines.console import progress, warn
 from pipelines.corpus.base import Problems
 from pipelines.errors import RunFailed
 from pipelines.fingerprint import code_hash, fingerprint
+from pipelines.options import ComputeOptions
 from pipelines.resources import Request
 from pipelines.runtime import Runtime
 from pipelines.shared_storage import check_workers_see
@@ -121,6 +122,14 @@ class PhotoWorker:
             "digest": [str(digest(content)) for content in contents],
             "result": [json.dumps(asdict(result)) for result in self._analyzer.analyze(contents)],
         }
+
+
+def choose_photo_settings(
+    options: ComputeOptions, runtime: Runtime, stored: PhotoSettings | None = None
+) -> PhotoSettings:
+    if options.detector:
+        return PhotoSettings.for_detector(options.detector)
+    return stored or PhotoSettings.default(options.gpus_per_worker != 0 and runtime.has_gpu())
 
 
 def analyze_photos(cache: PhotoCache, runtime: Runtime, request: Request, *, always_on_ray: bool = False) -> None:

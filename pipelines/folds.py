@@ -5,8 +5,9 @@ failure only those in progress are done again.
 """
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,13 @@ from gp_models.files import as_path, safe_name, write_atomically
 from gp_models.recipe import Recipe
 from gp_models.serialization import dump_head, load_head
 from pipelines.console import progress
-from pipelines.dataset import Dataset
+from pipelines.dataset import Dataset, Split
 from pipelines.errors import RunFailed
 from pipelines.fingerprint import fingerprint
-from pipelines.resources import Pool, use_own_share
+from pipelines.resources import Pool, Request, use_own_share
 from pipelines.run_folder import ray_storage
+from pipelines.runtime import Runtime
+from pipelines.tasks import run_tasks
 
 _RETRIES = 5
 
@@ -53,7 +56,30 @@ class FoldStore:
         return folder / f"{safe_name(lang)}-{fold}.{kind}.safetensors"
 
 
-def train_folds(datasets: Sequence[Dataset], features: Sequence[Any], folds: int, store: FoldStore, pool: Pool) -> None:
+def fit_folds(datasets: Sequence[Dataset], folds: int, store: FoldStore, runtime: Runtime, request: Request) -> None:
+    """Fill in the checkpoints that `store` lacks. A refit on all authors counts as the fold after the last."""
+    count = folds + (store.recipe.settings["final"] == "refit")
+    jobs = [(dataset.lang, fold) for dataset in datasets for fold in range(count)]
+    if not (pending := [job for job in jobs if not store.has(*job)]):
+        return
+    pool = None if store.recipe.is_quick else runtime.start().pool(len(pending), request)
+    unfinished = [dataset for dataset in datasets if dataset.lang in dict(pending)]
+    data = {dataset.lang: (dataset.split, dataset.extract(store.recipe)) for dataset in unfinished}
+    with progress("Folds", len(jobs), lambda: sum(store.has(*job) for job in jobs)):
+        if pool:
+            _on_ray_train(pending, data, store, pool)
+        else:
+            # A trainer takes longer to start than these folds take to fit.
+            run_tasks(partial(_fit_one, store), pending, data, runtime, request)
+
+
+def _fit_one(store: FoldStore, data: tuple[Split, Any], lang: str, fold: int) -> None:
+    split, features = data
+    head, scores = split.fit_fold(store.recipe, store.seed, features, fold)
+    store.save(lang, fold, scores, head)
+
+
+def _on_ray_train(jobs: list[tuple[str, int]], data: Mapping[str, Any], store: FoldStore, pool: Pool) -> None:
     import ray
     from ray.train import FailureConfig, RunConfig, ScalingConfig, TrainingFailedError
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
@@ -64,13 +90,12 @@ def train_folds(datasets: Sequence[Dataset], features: Sequence[Any], folds: int
         def _register_sigint_handler(self, controller: Any) -> None:
             """Ray's handler takes 12 s, exits with status 0 and stays installed. Python's own will do."""
 
-    jobs = [(dataset.lang, fold) for dataset in datasets for fold in range(folds)]
-    shared = {each.lang: ray.put((each.split, own)) for each, own in zip(datasets, features, strict=True)}
+    shared = {lang: ray.put(own) for lang, own in data.items()}
     workers: Any = pool.most if pool.fewest == pool.most else (pool.fewest, pool.most)
     trainer = FoldTrainer(
         _train_share,
         train_loop_config={
-            "jobs": [job for job in jobs if not store.has(*job)],
+            "jobs": jobs,
             "data": shared,
             "store": store,
         },
@@ -86,11 +111,10 @@ def train_folds(datasets: Sequence[Dataset], features: Sequence[Any], folds: int
             **ray_storage(store.work),
         ),
     )
-    with progress("Folds", len(jobs), lambda: sum(store.has(*job) for job in jobs)):
-        try:
-            trainer.fit()
-        except TrainingFailedError as error:
-            raise RunFailed.during("Training the folds", error) from error
+    try:
+        trainer.fit()
+    except TrainingFailedError as error:
+        raise RunFailed.during("Training the folds", error) from error
 
 
 def _train_share(config: dict[str, Any]) -> None:
@@ -102,6 +126,4 @@ def _train_share(config: dict[str, Any]) -> None:
     use_own_share()
     for lang, fold in config["jobs"][context.get_world_rank() :: context.get_world_size()]:
         if not store.has(lang, fold):
-            split, features = ray.get(config["data"][lang])
-            head, scores = split.fit_fold(store.recipe, store.seed, features, fold)
-            store.save(lang, fold, scores, head)
+            _fit_one(store, ray.get(config["data"][lang]), lang, fold)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -15,9 +14,9 @@ from gp_models.photos.results import PhotoSettings
 from pipelines import metrics
 from pipelines.console import warn
 from pipelines.corpus import Authors, Corpus, as_corpus
-from pipelines.features import PhotoCache, Photos, analyze_photos
+from pipelines.features import PhotoCache, Photos, analyze_photos, choose_photo_settings
+from pipelines.options import ComputeOptions
 from pipelines.outputs import check_table_name, write_pan, write_table
-from pipelines.resources import Request
 from pipelines.runtime import Runtime
 from pipelines.shared_storage import refuse_job_folder
 
@@ -32,30 +31,10 @@ _FACES_SCHEMA = pa.schema(
 )
 
 
-@dataclass(frozen=True)
-class PhotoOptions:
-    """The keyword arguments of `predict`, `evaluate` and `faces`. They mirror the commands' options."""
-
-    detector: str | None = None
-    weights: PathLike | None = None
-    address: str | None = None
-    workers: int | None = None
-    gpus_per_worker: float | None = None
-
-    def analyze(self, paths: Iterable[str], stored: PhotoSettings | None = None) -> PhotoCache:
-        request = Request(self.workers, self.gpus_per_worker)
-        with Runtime(self.address) as runtime:
-            chosen = PhotoSettings.for_detector(self.detector) if self.detector else stored
-            settings = chosen or PhotoSettings.default(self.gpus_per_worker != 0 and runtime.has_gpu())
-            cache = PhotoCache(Photos(paths), settings, self.weights)
-            analyze_photos(cache, runtime, request)
-        return cache
-
-
 def predict(
     run: PathLike, corpus: Authors, output: PathLike, *, format: str = "table", **options: Any
 ) -> dict[str, Any]:
-    """Write a row per author, or PAN's XML, and return the counts. `options` are those of `PhotoOptions`."""
+    """Write a row per author, or PAN's XML, and return the counts. `options` are those of `ComputeOptions`."""
     target, authors = reachable(output), as_corpus(corpus)
     refuse_job_folder(target)
     if format not in ("table", "pan"):
@@ -64,7 +43,7 @@ def predict(
         check_table_name(target)
     if target.resolve() == as_path(authors.source).resolve():
         raise InputError(f"{target} is the corpus itself. Choose another -o.")
-    prediction, counts = _Prediction(run, authors, PhotoOptions(**options)), Counter[str]()
+    prediction, counts = _Prediction(run, authors, ComputeOptions(**options)), Counter[str]()
 
     def tables() -> Iterator[pd.DataFrame]:
         for _, table in prediction.batches():
@@ -82,8 +61,8 @@ def predict(
 
 
 def evaluate(run: PathLike, corpus: Authors, **options: Any) -> dict[str, Any]:
-    """Score a saved model on a corpus's labelled authors. `options` are those of `PhotoOptions`."""
-    prediction = _Prediction(run, as_corpus(corpus).labelled(), PhotoOptions(**options))
+    """Score a saved model on a corpus's labelled authors. `options` are those of `ComputeOptions`."""
+    prediction = _Prediction(run, as_corpus(corpus).labelled(), ComputeOptions(**options))
     known, tables = prediction.profiler.labels, []
     for authors, table in prediction.batches():
         truth, photos = [author.label for author in authors], [len(author.photos) for author in authors]
@@ -100,14 +79,14 @@ def evaluate(run: PathLike, corpus: Authors, **options: Any) -> dict[str, Any]:
 
 
 def faces(folder: PathLike, output: PathLike, **options: Any) -> dict[str, Any]:
-    """Write a row for each file below a folder, and return the counts. `options` are those of `PhotoOptions`."""
+    """Write a row for each file below a folder, and return the counts. `options` are those of `ComputeOptions`."""
     root, target = reachable(folder), reachable(output)
     refuse_job_folder(target)
     check_table_name(target)
     files = [file for file in files_under(root) if file != target] if root.is_dir() else []
     if not files:
         raise InputError(f"There are no photos in {root}. Name a folder that holds some, at any depth.")
-    results, counts = PhotoOptions(**options).analyze(map(str, files)), Counter[str]()
+    results, counts = _analyze(map(str, files), ComputeOptions(**options)), Counter[str]()
 
     def rows() -> Iterator[dict[str, Any]]:
         for file in files:
@@ -132,8 +111,15 @@ def faces(folder: PathLike, output: PathLike, **options: Any) -> dict[str, Any]:
     }
 
 
+def _analyze(paths: Iterable[str], options: ComputeOptions, stored: PhotoSettings | None = None) -> PhotoCache:
+    with Runtime(options.address) as runtime:
+        cache = PhotoCache(Photos(paths), choose_photo_settings(options, runtime, stored), options.weights)
+        analyze_photos(cache, runtime, options.request)
+    return cache
+
+
 class _Prediction:
-    def __init__(self, run: PathLike, corpus: Corpus, options: PhotoOptions) -> None:
+    def __init__(self, run: PathLike, corpus: Corpus, options: ComputeOptions) -> None:
         from gp_models.store import load_profiler
 
         self.profiler, self.corpus = load_profiler(run), corpus
@@ -142,7 +128,7 @@ class _Prediction:
             # A language that the model lacks should not show only after an hour of photos.
             self.profiler.language_for(author)
             paths += author.photos
-        self._photos = options.analyze(paths, self.profiler.photo_settings)
+        self._photos = _analyze(paths, options, self.profiler.photo_settings)
 
     def batches(self) -> Iterator[tuple[list[Author], pd.DataFrame]]:
         for authors, table in self.profiler.predict_batches(self.corpus, self._photos):

@@ -1,8 +1,9 @@
 """A run's folder: whose it is, where unfinished work waits, and how results are published."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from upath import UPath
@@ -10,19 +11,34 @@ from upath import UPath
 from gp_models.errors import InputError
 from gp_models.files import PathLike, as_path, is_local, reachable, write_atomically
 from gp_models.store import MANIFEST, MODELS
+from pipelines.console import say
+from pipelines.fingerprint import code_hash, fingerprint
 from pipelines.run_lock import locked
 from pipelines.shared_storage import refuse_job_folder
 
 METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
+RESULTS = "results.csv"
 _RECORD, _WORK, _PUBLISHED = "run.json", ".work", "published.json"
 
 
-class RunFolder:
-    """`fingerprint` stands for the run's data, settings and code."""
+@dataclass(frozen=True)
+class Run:
+    """A finished run. It can be passed to `gp_models.load` in place of its folder."""
 
-    def __init__(self, path: PathLike, fingerprint: str) -> None:
-        self.path, self._fingerprint = reachable(path), fingerprint
-        self.work = self.path / _WORK / fingerprint
+    path: UPath
+    metrics: dict[str, Any]
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+class RunFolder:
+    """`inputs` is the fingerprint of the run's data and settings."""
+
+    def __init__(self, path: PathLike, inputs: str) -> None:
+        self.path = reachable(path)
+        self._fingerprint = fingerprint(inputs, code_hash("gp_models"), code_hash("pipelines"))
+        self.work = self.path / _WORK / self._fingerprint
         refuse_job_folder(self.path)
         if self.path.is_file():
             raise InputError(f"{self.path} is a file. -o takes a folder for the run.")
@@ -30,6 +46,15 @@ class RunFolder:
     @property
     def is_finished(self) -> bool:
         return _read_json(self.path / _RECORD).get("fingerprint") == self._fingerprint
+
+    def complete(self, compute: Callable[[UPath], Iterable[tuple[str, bytes | str]]], overwrite: bool) -> Run:
+        """Publish the files that `compute` makes in the work folder, unless this very run is there already."""
+        with self.claim(overwrite):
+            if self.is_finished and not overwrite:
+                say(f"{self.path} already holds this run, so nothing is trained again.")
+            else:
+                self.publish(compute(self.work))
+            return Run(self.path, json.loads((self.path / METRICS).read_bytes()))
 
     @contextmanager
     def claim(self, overwrite: bool) -> Iterator[None]:
@@ -66,7 +91,7 @@ class RunFolder:
         if any(file.endswith(".safetensors") for other in others for file in other.fs.find(other.path)):
             raise InputError(f"{self.path} holds an unfinished run with other data, settings or code. {fix}")
         if not (work / _PUBLISHED).exists():
-            for name in (METRICS, PREDICTIONS, REPORT, f"{MODELS}/{MANIFEST}"):
+            for name in (METRICS, PREDICTIONS, REPORT, RESULTS, f"{MODELS}/{MANIFEST}"):
                 if (self.path / name).exists():
                     raise InputError(f"{self.path} already holds a {name}. {fix}")
 

@@ -62,9 +62,11 @@ def _leased(folder: UPath) -> Iterator[Callable[[], None]]:
 
     try:
         beat("create")
-    except FileExistsError:
+    except OSError:
+        # Stores differ in the error that they give for a file that exists.
+        if not (seen := holder()):
+            raise
         say(f"Checking whether another command is still using {folder}")
-        seen = holder()
         for _ in range(_MISSED_BEATS):
             time.sleep(HEARTBEAT_SECONDS)
             if holder() not in (seen, ""):

@@ -9,6 +9,9 @@ from rich.table import Table
 
 from pipelines.console import printable
 
+_TOP = 12
+_COLUMN_NAMES = {"accuracy": "Accuracy", "f_score": "F-score"}
+
 
 def show_scores(result: dict[str, Any]) -> None:
     """Table 2 of Martinc et al., then whom the photos helped and harmed."""
@@ -45,6 +48,37 @@ def show_scores(result: dict[str, Any]) -> None:
         show_line("Accuracy is over the authors whom the search never saw.")
     if result.get("remark"):
         show_line(result["remark"])
+
+
+def show_comparison(result: dict[str, Any]) -> None:
+    for lang, summary in result["languages"].items():
+        rows, metric = [row for row in result["results"] if row["lang"] == lang], summary["metric"]
+        name, other = metric.replace("_", " "), "accuracy" if metric != "accuracy" else "f_score"
+        show_line(f"Language {lang}, {summary['authors']} authors: the best {min(_TOP, len(rows))} of {len(rows)}")
+        _show_table(
+            ["Model", "Features", name.capitalize(), "95% interval", _COLUMN_NAMES[other], "Ties best"],
+            (
+                [
+                    row["model"] + (f" ({row['settings']})" if row["settings"] else ""),
+                    row["features"],
+                    row[metric],
+                    f"{row[f'{metric}_low']:.3f} to {row[f'{metric}_high']:.3f}",
+                    row[other],
+                    "yes" if row["ties_best"] else "no",
+                ]
+                for row in rows[:_TOP]
+            ),
+        )
+        if metric != "accuracy":
+            show_line(f"The labels are skewed, so balanced accuracy leads. Guessing scores {summary['chance']:.4f}.")
+        baselines = summary["baselines"]
+        show_line(f"Baselines of accuracy: majority {baselines['majority']:.4f}, random {baselines['random']:.4f}.")
+        show_line(f"Not significantly worse than the best: {sum(row['ties_best'] for row in rows)} of {len(rows)}.")
+        if nested := summary["nested"]:
+            interval = f"{nested[f'{metric}_low']:.3f} to {nested[f'{metric}_high']:.3f}"
+            show_line(f"The best score is optimistic. The winner's nested {name}: {nested[metric]:.4f} ({interval}).")
+        else:
+            show_line("The best score is optimistic, and there are too few authors for a nested estimate.")
 
 
 def show_predictions(result: dict[str, Any]) -> None:

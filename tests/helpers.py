@@ -10,10 +10,15 @@ import psutil
 from gp_models.photos.results import PhotoSettings
 from gp_models.profiler import LanguageModel, Profiler
 from gp_models.recipe import Recipe
+from gp_models.registry import MODELS
 from gp_models.store import profiler_files
 
 # The whole network, small enough to train in a moment.
 TINY = {"char_size": 8, "word_size": 8, "tfidf_units": 16, "min_steps": 15, "learning_rate": 0.01}
+
+
+def tiny(model):
+    return {} if MODELS[model].quick else TINY
 
 
 def write_csv(path, authors):
@@ -25,7 +30,7 @@ def write_csv(path, authors):
 
 def fit_profiler(authors, model="multiview", **settings):
     """A model fitted without Ray or folds."""
-    recipe, languages = Recipe.configure(model, TINY | settings), {}
+    recipe, languages = Recipe.configure(model, tiny(model) | settings), {}
     for lang in sorted({author.lang for author in authors}):
         own = [author for author in authors if author.lang == lang]
         head = recipe.estimator(0).fit(own, [author.label for author in own])[-1]

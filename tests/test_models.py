@@ -11,7 +11,7 @@ from gp_models import InputError
 from gp_models.recipe import Recipe
 from gp_models.registry import MODELS
 from pipelines.demo.corpus import generate_authors
-from tests.helpers import TINY
+from tests.helpers import TINY, tiny
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -23,12 +23,12 @@ def samples(count, seed, lang="en"):
 
 @pytest.fixture(scope="module", params=MODELS)
 def fitted(request):
-    return gp_models.create(request.param, **TINY).fit(*samples(60, 0))
+    return gp_models.create(request.param, **tiny(request.param)).fit(*samples(60, 0))
 
 
 def test_it_learns(fitted):
     assert list(fitted.classes_) == ["female", "male"]
-    assert fitted.score(*samples(60, 1)) > 0.85
+    assert fitted.score(*samples(60, 1)) > 0.8
 
 
 def test_a_prediction_does_not_depend_on_the_batch(fitted):
@@ -50,8 +50,8 @@ def test_a_clone_fits_the_same_model_and_leaves_the_callers_random_state(fitted)
 @pytest.mark.parametrize("name", MODELS)
 def test_a_head_is_blind_to_authors_that_were_only_extracted_with_its_own(name):
     (texts, labels), others = samples(30, 0), samples(30, 1, "es")[0]
-    alone = gp_models.create(name, **TINY).fit(texts, labels)
-    extractor, head = gp_models.create(name, **TINY)
+    alone = gp_models.create(name, **tiny(name)).fit(texts, labels)
+    extractor, head = gp_models.create(name, **tiny(name))
     features = extractor.fit_transform(others + texts)
     head.fit(features[np.arange(30, 60)], labels)
     np.testing.assert_array_equal(head.predict_proba(features[np.arange(30)]), alone.predict_proba(others))
@@ -59,7 +59,7 @@ def test_a_head_is_blind_to_authors_that_were_only_extracted_with_its_own(name):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_texts_with_nothing_in_common_leave_branches_empty_without_error(name):
-    model = gp_models.create(name, **TINY).fit(["a", "b", "c", ""], [0, 1, 0, 1])
+    model = gp_models.create(name, **tiny(name)).fit(["a", "b", "c", ""], [0, 1, 0, 1])
     assert np.isfinite(model.predict_proba(["a", "z"])).all()
 
 

@@ -61,3 +61,9 @@ def test_thresholds_open_to_good_photos_and_close_to_bad_ones(photos_are_right):
         )
 
     assert accuracy(search_thresholds(space, [(split, evidence)], 0)) > accuracy({}) + 0.05
+
+
+def test_the_classic_space_searches_the_classifiers_unless_one_is_named():
+    assert SearchSpace.load("classic", None, {}).recipe({"model": "kstar"}).name == "kstar"
+    named = SearchSpace.load("default", "svm", {})
+    assert (named.recipe({}).name, set(named.text)) == ("svm", {"features", "weighting", "terms_per_class"})

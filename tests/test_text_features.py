@@ -10,7 +10,7 @@ import gp_models
 from gp_models import Author
 from gp_models.text.extract import TextExtractor
 from gp_models.text.ngrams import count_ngrams
-from gp_models.text.normalize import to_document
+from gp_models.text.normalize import join_posts, with_placeholders
 from gp_models.text.sequences import split_chars, split_tokens
 from pipelines.demo.corpus import generate_authors
 
@@ -34,7 +34,7 @@ def spelt(sequences):
     ],
 )
 def test_placeholders_and_one_spelling(post, expected):
-    assert to_document([post], keep_hashtags=False, mark_post_ends=False) == expected
+    assert with_placeholders(join_posts([post]), keep_hashtags=False) == expected
 
 
 def test_tokens_keep_emoji_single_letters_and_marks():
@@ -64,7 +64,7 @@ def test_the_papers_tfidf_is_scikit_learns():
     extractor, head = gp_models.create("martinc2018")
     features = extractor.transform(authors)
     head.fit_vocabularies(features)
-    documents = [to_document(each.posts, keep_hashtags=False, mark_post_ends=False) for each in authors]
+    documents = [with_placeholders(join_posts(each.posts), keep_hashtags=False) for each in authors]
     reference = TfidfVectorizer(min_df=10, max_df=0.8, sublinear_tf=True).fit(documents)
     terms = head.terms_[0].terms.to_pylist()
     assert len(terms) > 30

@@ -16,7 +16,7 @@ from pipelines.dataset import datasets_by_language
 from pipelines.demo.corpus import generate_authors
 from pipelines.errors import RunFailed
 from pipelines.runtime import Runtime
-from tests.helpers import TINY
+from tests.helpers import TINY, run_cli, write_csv
 
 pytestmark = pytest.mark.ray
 
@@ -138,6 +138,28 @@ def test_a_search_whose_trials_fail_fails(tmp_path):
     with pytest.raises(RunFailed, match="diverged"):
         pipelines.tune(AUTHORS, tmp_path / "run", space=space, trials=1, folds=2, settings={"min_steps": 5})
     assert not (tmp_path / "run/models").exists()
+
+
+def test_the_classifiers_are_tuned_and_compared_on_ray(tmp_path):
+    run = pipelines.tune(AUTHORS, tmp_path / "tune", space="classic", trials=6, folds=3, workers=1)
+    assert len({trial["settings"]["model"] for trial in run.metrics["search"]["trials"]}) > 1
+    assert gp_models.load(run).recipe.name == run.metrics["search"]["best"]["model"]
+
+    (study := tmp_path / "study.yaml").write_text("model: [nbm, ibk]\nfeatures: [token:1, char:3]")
+    on_ray = pipelines.compare(AUTHORS, tmp_path / "ray", study=study, folds=3, workers=2)
+    at_home = run_cli(
+        "compare",
+        write_csv(tmp_path / "posts.csv", AUTHORS),
+        "-o",
+        tmp_path / "home",
+        "--study",
+        study,
+        "--folds",
+        3,
+        "--json",
+    )
+    assert "Starting Ray" not in at_home.stderr
+    assert json.loads(at_home.stdout)["results"] == on_ray.metrics["results"]
 
 
 def test_a_request_that_can_never_be_met_is_an_error(tmp_path):

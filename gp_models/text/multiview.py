@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gp_models.errors import InputError
 from gp_models.parameters import Share, ShareBelowOne, Windows
 from gp_models.text.extract import TextFeatures
+from gp_models.text.head import Head
 from gp_models.text.keys import positions_in
 from gp_models.text.sequences import Sequences
 from gp_models.text.vocabulary import Vocabulary, choose_vocabulary
@@ -28,7 +28,7 @@ _WORD = r"[\pL\pN_]\pM*[\pL\pN_]"
 
 
 @dataclass(eq=False, repr=False)
-class MultiviewClassifier(ClassifierMixin, BaseEstimator):
+class MultiviewClassifier(Head):
     char_windows: Windows = (2, 3, 4)
     char_size: PositiveInt = 32
     word_windows: Windows = (1, 2, 3)
@@ -62,12 +62,7 @@ class MultiviewClassifier(ClassifierMixin, BaseEstimator):
         from gp_models.devices import best_device
         from gp_models.text.training_loop import fit_network, seeded
 
-        self.classes_, targets = np.unique(np.asarray(labels), return_inverse=True)
-        if len(targets) != len(features) or len(self.classes_) < 2:
-            raise InputError(
-                f"Expected a label for each of the {len(features)} samples, of at least two kinds, "
-                f"but got {len(targets)} of {len(self.classes_)}."
-            )
+        targets = self._fit_classes(len(features), labels)
         self.fit_vocabularies(features)
         with seeded(self.random_state, device := best_device()):
             network = self.new_network(features).to(device)
@@ -86,9 +81,6 @@ class MultiviewClassifier(ClassifierMixin, BaseEstimator):
             return np.empty((0, len(self.classes_)))
         return predict_logits(self._fitted_network(), self.inputs(features)).double().softmax(dim=1).numpy()
 
-    def predict(self, features: TextFeatures) -> np.ndarray:
-        return self.classes_[self.predict_proba(features).argmax(axis=1)]
-
     def fit_vocabularies(self, features: TextFeatures) -> None:
         authors, fewest = len(features), _FEWEST_AUTHORS
         self.chars_ = choose_vocabulary(features.chars, fewest, authors, None)
@@ -106,7 +98,7 @@ class MultiviewClassifier(ClassifierMixin, BaseEstimator):
                 self.tfidf_max_terms,
                 _WORD if self.tfidf_words_only else "",
             )
-            for counts in features.counts
+            for counts in features.ngrams.blocks
         ]
         self.word_size_ = features.vectors.matrix.shape[1] if features.vectors else self.word_size
         if self.pad:
@@ -122,7 +114,8 @@ class MultiviewClassifier(ClassifierMixin, BaseEstimator):
             chars = [_pad_end(ids, self.char_length_, max(self.char_windows)) for ids in chars]
             words = [_pad_end(ids[::-1], self.word_length_, max(self.word_windows))[::-1] for ids in words]
         blocks = [
-            terms.tfidf(counts, self.idf_power) for terms, counts in zip(self.terms_, features.counts, strict=True)
+            terms.tfidf(counts, self.idf_power)
+            for terms, counts in zip(self.terms_, features.ngrams.blocks, strict=True)
         ]
         return Inputs(chars, words, sparse.hstack(blocks, format="csr"))
 

@@ -1,6 +1,8 @@
 """Counting n-grams of characters or tokens. Every model's n-grams come from here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -9,6 +11,7 @@ import pyarrow.compute as pc
 from numba import njit
 from scipy import sparse
 
+from gp_models.parameters import parse_feature_type
 from gp_models.text.keys import extend_key, positions_in
 from gp_models.text.sequences import Sequences
 
@@ -43,9 +46,30 @@ class NgramCounts:
 
     def select(self, keys: np.ndarray) -> sparse.csr_array:
         """The counts of the n-grams with these sorted keys, one column each."""
-        old = self.matrix
-        parts = _renumber_columns(old.data, old.indices, old.indptr, positions_in(keys, self.keys))
+        old, found, new = self.matrix, positions_in(self.keys, keys), np.full(len(self.keys), -1, np.int32)
+        new[found[found >= 0]] = np.flatnonzero(found >= 0)
+        parts = _renumber_columns(old.data, old.indices, old.indptr, new)
         return sparse.csr_array(parts, shape=(old.shape[0], len(keys)))
+
+
+@dataclass(frozen=True)
+class NgramBlocks:
+    """The counts of each feature type in a setting such as `token:1+char:3-4`."""
+
+    blocks: tuple[NgramCounts, ...]
+
+    @classmethod
+    def count(cls, features: str, chars: Callable[[], Sequences], tokens: Callable[[], Sequences]) -> Self:
+        """Only the units that some type asks for are split."""
+        units = {"char": (cache(chars), ""), "token": (cache(tokens), " ")}
+        types = map(parse_feature_type, features.split("+"))
+        return cls(tuple(count_ngrams(units[unit][0](), low, high, units[unit][1]) for unit, low, high in types))
+
+    def __len__(self) -> int:
+        return len(self.blocks[0])
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(tuple(block[rows] for block in self.blocks))
 
 
 def count_ngrams(sequences: Sequences, shortest: int, longest: int, joiner: str) -> NgramCounts:

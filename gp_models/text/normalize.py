@@ -1,4 +1,4 @@
-"""An author's posts -> one document, with placeholders for links, mentions and hashtags."""
+"""An author's posts -> one document, and the ways in which it may be normalised."""
 
 import re
 import unicodedata
@@ -14,14 +14,23 @@ _MENTION = re.compile(r"@(?<!\w@)\w+")
 # Python's \w leaves out combining marks, which are part of words in Arabic and Indic scripts.
 _MARKS = "".join(chr(point) for point in range(0x300, 0x1E00) if unicodedata.category(chr(point))[0] == "M")
 _HASHTAG = re.compile(rf"#(?<!\w#)[\w{_MARKS}]+")
+_WITHOUT_DIACRITICS = str.maketrans("ąčęėįšųūžĄČĘĖĮŠŲŪŽ", "aceeisuuzACEEISUUZ")
 
 
-def to_document(posts: Sequence[str], *, keep_hashtags: bool, mark_post_ends: bool) -> str:
-    """Join the posts that hold any text, and replace what names a page, a person or a topic."""
+def join_posts(posts: Sequence[str], *, mark_post_ends: bool = False) -> str:
+    """The posts that hold any text, in one spelling whatever system wrote their accents and line ends."""
     text = (f" {POST_END} " if mark_post_ends else " ").join(filter(None, map(str.strip, posts)))
     # The round trip turns lone surrogates, which JSON allows and UTF-8 does not, into "?".
     text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    # Links go first, because they may hold "@" and "#".
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def with_placeholders(text: str, *, keep_hashtags: bool) -> str:
+    """Replace what names a page, a person or a topic. Links go first, because they may hold "@" and "#"."""
     text = _MENTION.sub(MENTION, _BARE_URL.sub(URL, _URL.sub(URL, text)))
     return text if keep_hashtags else _HASHTAG.sub(HASHTAG, text)
+
+
+def fold_lithuanian(text: str) -> str:
+    """As informal Lithuanian is often typed."""
+    return text.translate(_WITHOUT_DIACRITICS)

@@ -16,6 +16,8 @@ from gp_models.text.keys import string_keys
 # A word with its marks and any "#" or "@" before it, or any other single sign, emoji included.
 # Chinese has no spaces, so each of its characters is a token.
 TOKEN_PATTERN = r"[#@]?[\w&&[^\p{Han}]]+|\S\p{M}*"
+# WEKA's tokens: whatever stands between white space and common punctuation.
+WEKA_TOKEN_PATTERN = r"""[^\s.,;:'"()?!]+"""
 _TOKENIZER_BATCH = 256
 
 

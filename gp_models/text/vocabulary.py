@@ -41,5 +41,22 @@ def choose_vocabulary(
     if pattern:
         chosen = chosen[np.asarray(pc.match_substring_regex(source.terms(chosen), pattern))]
     chosen = np.sort(chosen[np.argsort(-frequencies[chosen], kind="stable")[:limit]])
+    return _vocabulary(source, chosen, frequencies)
+
+
+def commonest_per_class(counts: NgramCounts, targets: np.ndarray, limit: int | None, fewest: int) -> Vocabulary:
+    """WEKA's choice: each class's `limit` most often used terms, and any tied with the last of them."""
+    frequencies = counts.document_frequencies()
+    chosen = np.flatnonzero(frequencies >= fewest)
+    if limit is not None:
+        kept = np.zeros(len(chosen), bool)
+        for target in np.unique(targets):
+            uses = ((targets == target).astype(np.float32) @ counts.matrix)[chosen]
+            kept |= uses >= max(1, np.partition(uses, -limit)[-limit] if len(uses) > limit else 1)
+        chosen = chosen[kept]
+    return _vocabulary(counts, chosen, frequencies)
+
+
+def _vocabulary(source: NgramCounts | Sequences, chosen: np.ndarray, frequencies: np.ndarray) -> Vocabulary:
     idf = 1 + np.log((1 + len(source)) / (1 + frequencies[chosen]))
     return Vocabulary(source.keys[chosen], source.terms(chosen), idf.astype(np.float32))

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from gp_models.author import Author
 from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable
+from pipelines.console import warn
 from pipelines.corpus.base import Corpus, Problems, language_code
 from pipelines.corpus.pan import read_pan
 from pipelines.corpus.photo_folders import with_photos
 from pipelines.corpus.tables import TableOptions, read_table
 
-__all__ = ["Authors", "Corpus", "as_corpus", "read_corpus"]
+__all__ = ["Authors", "Corpus", "as_corpus", "read_corpus", "read_labelled"]
 
 Authors = Corpus | Iterable[Author] | PathLike
 
@@ -58,3 +59,12 @@ def as_corpus(authors: Authors) -> Corpus:
     if not held or not all(isinstance(author, Author) for author in held):
         raise InputError("Expected a corpus from read_corpus, its path, or one or more gp_models.Author.")
     return Corpus("the given authors", held.__iter__, Problems(), any(author.photos for author in held))
+
+
+def read_labelled(source: Authors) -> tuple[list[Author], list[str]]:
+    """The labelled authors and the corpus's problems, which are also shown."""
+    corpus = as_corpus(source)
+    authors = list(corpus.labelled())
+    for problem in corpus.problems:
+        warn(problem)
+    return authors, corpus.problems

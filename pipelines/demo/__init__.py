@@ -7,8 +7,8 @@ from pipelines.console import say
 from pipelines.corpus import read_corpus
 from pipelines.demo.corpus import write_corpus
 from pipelines.prediction import predict
-from pipelines.run_folder import METRICS
-from pipelines.training import Run, tune
+from pipelines.run_folder import METRICS, Run
+from pipelines.training import tune
 
 REMARK = "The demo's text is synthetic and its photos are stock pictures, so its accuracy means nothing."
 NEXT_STEPS = """
@@ -30,7 +30,7 @@ def run_demo(output: PathLike, *, seed: int = 0, overwrite: bool = False, **comp
     write_corpus(known, authors=60, seed=seed, labelled=True)
     write_corpus(new, authors=4, seed=seed + 1, labelled=False)
     compute["detector"] = compute.get("detector") or "haar"
-    options = {
+    options: dict[str, Any] = {
         "folds": 3,
         "seed": seed,
         "settings": _SETTINGS,

@@ -79,5 +79,9 @@ def stock_photos() -> tuple[list[bytes], list[bytes]]:
             variant.save(buffer, "JPEG")
         return [buffer.getvalue() for buffer in buffers]
 
-    scenes = [photo for name in ("china", "flower") for photo in variants("scikit-learn", f"sklearn/datasets/images/{name}.jpg")]
+    scenes = [
+        photo
+        for name in ("china", "flower")
+        for photo in variants("scikit-learn", f"sklearn/datasets/images/{name}.jpg")
+    ]
     return variants("matplotlib", "matplotlib/mpl-data/sample_data/grace_hopper.jpg"), scenes

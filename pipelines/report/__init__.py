@@ -26,7 +26,7 @@ def _render(template: str, summary: dict[str, Any], **more: Any) -> str:
         keep_trailing_newline=True,
     )
     templates.filters["figure"] = _figure
-    return templates.get_template(template).render(run=summary, about=REGISTRY[summary["model"]].about, **more)
+    return templates.get_template(template).render(run=summary, model=REGISTRY[summary["model"]], **more)
 
 
 def report_page(summary: dict[str, Any]) -> str:

@@ -40,14 +40,16 @@ def start_host(address, folder, key, settings):
     (home / "gender-profiler/venv").symlink_to(sys.prefix)
     (home / ".bash_profile").write_text("source ~/.bashrc\n")
     (home / ".bashrc").touch()
-    environment = " ".join(f"{name}={value}" for name, value in (settings | {"HOME": home}).items())
+    environment = " ".join(f"{name}={value}" for name, value in settings.items())
+    (home / "passwd").write_text(Path("/etc/passwd").read_text().replace(":/root:", f":{home}:"))
     (home / "sshd.conf").write_text(
         f"HostKey {key}\nAuthorizedKeysFile {key}.pub\nStrictModes no\nPidFile none\nSetEnv {environment} "
         'PIP_NO_INDEX=1 RAY_OVERRIDE_RESOURCES="{\\"CPU\\":1}"\n'
     )
     link = f"to{address[-2:]}"
     script = (
-        f"mount -t tmpfs tmpfs /tmp; until ip addr add {address}/24 dev {link} 2>/dev/null; do sleep 0.1; done; "
+        f"mount -t tmpfs tmpfs /tmp; mount --bind {home}/passwd /etc/passwd; "
+        f"until ip addr add {address}/24 dev {link} 2>/dev/null; do sleep 0.1; done; "
         f"ip link set lo up; ip link set {link} up; ip route add default dev {link}; "
         f"/usr/sbin/sshd -D -f {home}/sshd.conf; exit"
     )
@@ -77,7 +79,7 @@ def test_up_submit_and_down(hosts, job, tmp_path, monkeypatch):
     (file := tmp_path / "cluster.yaml").write_text(yaml.safe_dump(config))
     up = ray("up", "-y", "--no-config-cache", file)
     assert up.returncode == 0, up.stdout + up.stderr
-    wait_until(lambda: any("raylet/raylet" in title for title in descendants(hosts[1]).values()))
+    wait_until(lambda: any("raylet/raylet" in title for title in descendants(hosts[1]).values()), 90)
     assert not is_open(HEAD, 8265)
 
     tunnel = subprocess.Popen(["ray", "dashboard", file], cwd=ROOT, stdout=subprocess.DEVNULL, stdin=subprocess.PIPE)

@@ -26,7 +26,7 @@ def s3(tmp_path_factory):
     user = {"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test"}], "actions": ["Admin"]}
     (folder / "users.json").write_text(json.dumps({"identities": [user]}))
     arguments = f"weed server -ip=127.0.0.1 -dir={folder} -s3 -s3.config={folder}/users.json -volume.max=50"
-    server = subprocess.Popen(arguments.split(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    server = subprocess.Popen(arguments.split(), stderr=subprocess.DEVNULL)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:8333")
         patch.setenv("AWS_ACCESS_KEY_ID", "test")
@@ -37,7 +37,7 @@ def s3(tmp_path_factory):
         def has_bucket():
             with contextlib.suppress(Exception):
                 store.mkdirs("study", exist_ok=True)
-                store.pipe("study/ready", b"yes")
+                store.pipe("study/ready", bytes(1_000_000))
                 return True
 
         wait_until(has_bucket, 90)
@@ -46,7 +46,7 @@ def s3(tmp_path_factory):
 
 
 def test_a_run_on_s3_predicts_and_is_not_done_twice(s3, job, tmp_path):
-    s3.put(f"{job.corpus}/", "study/corpus", recursive=True)
+    s3.put(f"{job.corpus}/", "study/corpus", recursive=True, batch_size=1)
     arguments = job.arguments("s3://study/run", corpus="s3://study/corpus")
     first = run_cli(*arguments)
     assert first.returncode == 0, first.stderr

@@ -1,0 +1,93 @@
+"""The paper's study beside WEKA, fold by fold in turns, on one thread each: `python -m benchmarks.classic`."""
+
+import time
+from collections import Counter, defaultdict
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import gp_models
+from benchmarks.common import data, record
+from benchmarks.weka import CLASSIFIERS, Weka
+from gp_models.text.normalize import join_posts
+from pipelines import read_corpus
+from pipelines.dataset import Dataset
+from pipelines.study import Study
+
+# Both solvers stop at a tolerance of 0.001 on the margins of training rows.
+SVM_MARGIN = 0.01
+
+
+def exempt_rows(name, theirs, head, matrix):
+    if name == "svm":
+        return np.abs(head.classifier_.margins(matrix)[:, 0]) < SVM_MARGIN
+    if name == "kstar":
+        # Where its product of probabilities leaves the range of a double, WEKA answers NaN, 0.5 or exactly 0.
+        return np.isnan(theirs[:, 0]) | (theirs[:, 0] == theirs[:, 1]) | (theirs.min(axis=1) == 0)
+    return np.zeros(len(theirs), bool)
+
+
+def compare_feature_type(weka, dataset, recipes, seconds, agreement):
+    """WEKA gets our very matrices where all five classifiers run, and is always timed making its own."""
+    split, texts = dataset.split, np.array([join_posts(author.posts) for author in dataset.authors], object)
+    targets, on_our_matrices = np.searchsorted(split.classes, split.labels), len(recipes) == len(CLASSIFIERS)
+    first = next(iter(recipes.values()))
+    started = time.perf_counter()
+    features = dataset.extract(first)
+    extraction = time.perf_counter() - started
+    seconds["study", "ours"] += extraction
+    for fold in range(10):
+        train, test = np.flatnonzero(split.folds != fold), np.flatnonzero(split.folds == fold)
+        names = [] if on_our_matrices else list(recipes)
+        made, reports = weka.on_texts(
+            list(texts[train]), targets[train], list(texts[test]), first.settings["features"], names
+        )
+        seconds["study", "weka"] += made["seconds"]
+        for name, recipe in recipes.items():
+            started = time.perf_counter()
+            head, ours = split.fit_fold(recipe, 0, features, fold)
+            taken = time.perf_counter() - started
+            if on_our_matrices and not reports:
+                matrix = head.matrix(features)
+                reports = weka.on_matrices(matrix[train], targets[train], matrix[test], list(recipes))
+            seconds["study", "ours"] += taken
+            seconds["study", "weka"] += reports[name]["seconds"]
+            seconds[name, "ours"] += taken + extraction / 10
+            seconds[name, "weka"] += reports[name]["seconds"] + made["seconds"]
+            if on_our_matrices:
+                theirs = np.array(reports[name]["probabilities"])
+                exempt, counts = exempt_rows(name, theirs, head, matrix[test]), agreement[name]
+                other = ours.argmax(axis=1) != theirs.argmax(axis=1)
+                counts.update(rows=len(test), exempt=exempt.sum(), exempt_with_other_label=(other & exempt).sum())
+                counts.update(other_label=(other & ~exempt).sum())
+                if name != "svm":
+                    counts["largest_difference"] = np.abs(ours - theirs)[~exempt].max(
+                        initial=counts["largest_difference"]
+                    )
+
+
+def main():
+    by_features = defaultdict(dict)
+    for recipe in Study.load("briediene2017", {}).recipes.values():
+        by_features[recipe.settings["features"]][recipe.name] = recipe
+    for name in CLASSIFIERS:
+        gp_models.create(name).fit(["a b", "b c", "c"], [0, 1, 0]).predict(["a"])
+    rows = []
+    with Weka() as weka, threadpool_limits(1):
+        for corpus in ("seimas.csv", "casino.jsonl"):
+            dataset = Dataset.of("und", sorted(read_corpus(data("tables", corpus)), key=lambda each: each.id), 10, 0)
+            seconds, agreement = Counter(), defaultdict(Counter)
+            for features, recipes in by_features.items():
+                if corpus == "casino.jsonl" or len(recipes) == len(CLASSIFIERS):
+                    compare_feature_type(weka, dataset, recipes, seconds, agreement)
+                    print(corpus, features, f"{seconds['study', 'weka']:.0f} s in WEKA so far", flush=True)
+            rows += [{"corpus": corpus, "model": name, **counts} for name, counts in agreement.items()]
+            record("weka_agreement", rows)
+    speeds = [
+        {"what": name, "weka": seconds[name, "weka"], "ours": seconds[name, "ours"]} for name in ("study", *CLASSIFIERS)
+    ]
+    record("weka_speed", [row | {"ratio": row["weka"] / row["ours"]} for row in speeds])
+
+
+if __name__ == "__main__":
+    main()

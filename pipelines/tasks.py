@@ -1,0 +1,69 @@
+"""Many short jobs: in this process, or as plain Ray tasks once that is the quicker way."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pipelines.errors import RunFailed
+from pipelines.resources import Request, local_cpus, use_own_share
+from pipelines.runtime import Runtime
+
+# Starting Ray, and importing the models in each worker.
+_RAY_START_SECONDS = 12
+# The first job also loads compiled code, so it says little of the others.
+_WARM_UP_JOBS = 1
+
+
+def run_tasks(
+    function: Callable[..., Any],
+    jobs: Sequence[tuple[Any, ...]],
+    data: Mapping[str, Any],
+    runtime: Runtime,
+    request: Request,
+    on_result: Callable[[Any], None] = lambda result: None,
+    uses_gpu: bool = False,
+) -> None:
+    """Call `function(data[lang], lang, *rest)` for each job `(lang, *rest)`, and hand on each result."""
+    seconds: list[float] = []
+    for done, job in enumerate(jobs):
+        workers, timed = min(request.workers or local_cpus(), len(jobs) - done), seconds[_WARM_UP_JOBS:]
+        saving = (len(jobs) - done) * (sum(timed) / len(timed) if timed else 0) * (1 - 1 / workers)
+        # A cluster's head is not there to compute.
+        if runtime.is_cluster or saving > _RAY_START_SECONDS:
+            _on_ray(function, jobs[done:], data, runtime, request, on_result, uses_gpu)
+            return
+        started = time.monotonic()
+        on_result(function(data[job[0]], *job))
+        seconds.append(time.monotonic() - started)
+
+
+def _on_ray(
+    function: Callable[..., Any],
+    jobs: Sequence[tuple[Any, ...]],
+    data: Mapping[str, Any],
+    runtime: Runtime,
+    request: Request,
+    on_result: Callable[[Any], None],
+    uses_gpu: bool,
+) -> None:
+    pool = runtime.start().pool(len(jobs), request, uses_gpu)
+
+    import ray
+
+    shared = {lang: ray.put(own) for lang, own in data.items()}
+    task = ray.remote(num_cpus=1, num_gpus=pool.gpus)(_call)
+    waiting, running = list(reversed(jobs)), []  # type: ignore[var-annotated]
+    try:
+        while waiting or running:
+            while waiting and len(running) < pool.most:
+                job = waiting.pop()
+                running.append(task.remote(function, shared[job[0]], *job))
+            (finished,), running = ray.wait(running)
+            on_result(ray.get(finished))
+    except ray.exceptions.RayError as error:
+        raise RunFailed.during("Fitting", error) from error
+
+
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+    use_own_share()
+    return function(*arguments)
