@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint test-cluster
 
 demo: .venv/installed
-	$(BIN)/gender-profiler demo
+	$(BIN)/gender-profiler demo --overwrite
 
 test: .venv/installed
 	$(BIN)/pytest

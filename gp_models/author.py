@@ -1,7 +1,10 @@
 """The unit that is labelled, split into folds and predicted."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+
+from gp_models.errors import InputError
 
 UNKNOWN_LANGUAGE = "und"
 FEMALE = "female"
@@ -18,6 +21,17 @@ class Author:
     photos: tuple[str, ...] = ()
     label: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # A lone text would otherwise be read as one post per character.
+        for name, kind in (("posts", str), ("photos", str | os.PathLike)):
+            given = getattr(self, name)
+            items = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+            if isinstance(given, Mapping) or not all(isinstance(item, kind) for item in items):
+                raise InputError(f"Expected a text or a list of texts as an author's {name}, but got {given!r:.60}.")
+            object.__setattr__(self, name, tuple(map(str, items)))
+        if not isinstance(self.id, str) or not isinstance(self.label, str | None):
+            raise InputError(f"Expected an author's id and label as text, but got {self.id!r} and {self.label!r}.")
 
     @property
     def has_text(self) -> bool:

@@ -1,5 +1,8 @@
 """Where torch computes, and in what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 
@@ -12,3 +15,10 @@ def inference_dtype(device: torch.device) -> torch.dtype:
     """bf16 on processors that have it. Elsewhere it is emulated, and a GPU outruns decoding without it."""
     native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+@contextmanager
+def exact_inference() -> Iterator[None]:
+    """Without the shortened floats that cuDNN uses by default, with which a GPU finds other faces than a CPU."""
+    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield

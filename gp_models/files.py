@@ -69,6 +69,11 @@ def files_under(folder: UPath) -> list[UPath]:
     return [folder / name for name in names if "/." not in f"/{name}" and not name.lower().endswith(litter)]
 
 
+def valid_text(name: str) -> str:
+    """A file's name that can be written anywhere, even if its bytes are not UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def safe_name(text: str) -> str:
     """A user's text as one file name. Letters stay, and whatever a file system may act on is %-escaped."""
     name = re.sub(r'^\.|[\x00-\x1f/\\:*?"<>|%]', lambda sign: f"%{ord(sign[0]):02X}", text)

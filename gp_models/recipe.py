@@ -1,6 +1,7 @@
 """A model's name and all its settings: what is checked before a run, searched by `tune` and saved."""
 
 import difflib
+import math
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -91,9 +92,13 @@ _adapter = cache(TypeAdapter)
 def _build(part: Any, settings: Mapping[str, Any]) -> Any:
     own = {field.name: settings[field.name] for field in fields(part) if field.name in settings}
     try:
-        return _adapter(part).validate_python(own)
+        built = _adapter(part).validate_python(own)
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ")
         key = str(first["loc"][0])
         raise InputError(f"The setting {key} cannot be {own[key]!r}: {reason[0].lower()}{reason[1:]}.") from None
+    for key, value in vars(built).items():
+        if value == math.inf:
+            raise InputError(f"The setting {key} cannot be infinite.")
+    return built

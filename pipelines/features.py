@@ -5,7 +5,6 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
-from functools import cached_property
 from typing import Any
 
 from upath import UPath
@@ -53,6 +52,10 @@ class PhotoCache(Mapping[str, PhotoResult]):
 
     def __init__(self, photos: Photos, settings: PhotoSettings, weights: PathLike | None) -> None:
         self._digests, self.settings, self.weights = photos.digests, settings, weights_folder(weights)
+        # Published weights are pinned by hash in the code. Any others are told apart by their own.
+        unpinned = [each for each in settings.weights if photos.digests and not each.sha256]
+        hashes = [content_hash(as_path(locate(each, self.weights))) for each in unpinned]
+        self._folder = cache_folder() / "photos" / fingerprint(asdict(settings), hashes, code_hash("gp_models.photos"))
 
     def __getitem__(self, path: str) -> PhotoResult:
         content = self._digests[path]
@@ -73,9 +76,9 @@ class PhotoCache(Mapping[str, PhotoResult]):
         return [path for path, is_known in zip(by_content.values(), known, strict=True) if not is_known]
 
     def store(self, row: Mapping[str, Any]) -> None:
-        if row["digest"] != self._digests[row["path"]]:
+        if row["digest"] != self._digests[path := json.loads(row["path"])]:
             # Caching it would file this result under another photo's content.
-            raise RunFailed(f"{row['path']} changed, or a worker could not read it. Run the command again.")
+            raise RunFailed(f"{path} changed, or a worker could not read it. Run the command again.")
         write_atomically(self._file(row["digest"]), row["result"])
 
     def report_problems(self) -> list[str]:
@@ -98,16 +101,12 @@ class PhotoCache(Mapping[str, PhotoResult]):
     def _file(self, content: str) -> UPath:
         return self._folder / content[:2] / f"{content}.json"
 
-    @cached_property
-    def _folder(self) -> UPath:
-        # Published weights are pinned by hash in the code. Any others are told apart by their own.
-        unpinned = [each for each in self.settings.weights if not each.sha256]
-        hashes = [content_hash(as_path(locate(each, self.weights))) for each in unpinned]
-        return cache_folder() / "photos" / fingerprint(asdict(self.settings), hashes, code_hash("gp_models.photos"))
-
 
 class PhotoWorker:
-    """Opens the files itself: Ray's `read_images` fails a whole block on one bad file."""
+    """Opens the files itself: Ray's `read_images` fails a whole block on one bad file.
+
+    Paths travel as JSON, because a file's name need not be the valid UTF-8 that Arrow demands.
+    """
 
     def __init__(self, settings: PhotoSettings, weights: str | None) -> None:
         from gp_models.photos.analyzer import PhotoAnalyzer
@@ -116,7 +115,7 @@ class PhotoWorker:
 
     def __call__(self, batch: Mapping[str, Any]) -> dict[str, list[str]]:
         paths = list(map(str, batch["path"]))
-        contents = list(map_in_threads(read_photo, paths))
+        contents = list(map_in_threads(read_photo, map(json.loads, paths)))
         return {
             "path": paths,
             "digest": [str(digest(content)) for content in contents],
@@ -152,7 +151,7 @@ def analyze_photos(cache: PhotoCache, runtime: Runtime, request: Request, *, alw
 
 def _in_this_process(paths: list[str], cache: PhotoCache) -> Iterator[Mapping[str, Any]]:
     worker = PhotoWorker(cache.settings, cache.weights)
-    return (worker({"path": batch}) for batch in batched(paths, _BATCH))
+    return (worker({"path": map(json.dumps, batch)}) for batch in batched(paths, _BATCH))
 
 
 def _on_ray_data(
@@ -166,11 +165,13 @@ def _on_ray_data(
 
     import ray.data
 
-    dataset = ray.data.from_items([{"path": path} for path in paths], override_num_blocks=blocks).map_batches(
+    dataset = ray.data.from_items(
+        [{"path": json.dumps(path)} for path in paths], override_num_blocks=blocks
+    ).map_batches(
         PhotoWorker,
         fn_constructor_args=(cache.settings, cache.weights),
         compute=ray.data.ActorPoolStrategy(min_size=pool.fewest, max_size=pool.most),
-        batch_size=None,
+        batch_size=_BATCH,
         num_cpus=1,
         num_gpus=pool.gpus,
     )

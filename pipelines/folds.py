@@ -14,6 +14,7 @@ import numpy as np
 from safetensors.numpy import load, save
 from upath import UPath
 
+from gp_models.errors import InputError
 from gp_models.files import as_path, safe_name, write_atomically
 from gp_models.recipe import Recipe
 from gp_models.serialization import dump_head, load_head
@@ -91,14 +92,11 @@ def _on_ray_train(jobs: list[tuple[str, int]], data: Mapping[str, Any], store: F
             """Ray's handler takes 12 s, exits with status 0 and stays installed. Python's own will do."""
 
     shared = {lang: ray.put(own) for lang, own in data.items()}
+    refusal = as_path(store.work) / f"refusal-{uuid.uuid4().hex}.txt"
     workers: Any = pool.most if pool.fewest == pool.most else (pool.fewest, pool.most)
     trainer = FoldTrainer(
         _train_share,
-        train_loop_config={
-            "jobs": jobs,
-            "data": shared,
-            "store": store,
-        },
+        train_loop_config={"jobs": jobs, "data": shared, "store": store, "refusal": str(refusal)},
         scaling_config=ScalingConfig(
             num_workers=workers,
             use_gpu=bool(pool.gpus),
@@ -115,6 +113,8 @@ def _on_ray_train(jobs: list[tuple[str, int]], data: Mapping[str, Any], store: F
         trainer.fit()
     except TrainingFailedError as error:
         raise RunFailed.during("Training the folds", error) from error
+    if refusal.exists():
+        raise InputError(refusal.read_text("utf-8"))
 
 
 def _train_share(config: dict[str, Any]) -> None:
@@ -126,4 +126,9 @@ def _train_share(config: dict[str, Any]) -> None:
     use_own_share()
     for lang, fold in config["jobs"][context.get_world_rank() :: context.get_world_size()]:
         if not store.has(lang, fold):
-            _fit_one(store, ray.get(config["data"][lang]), lang, fold)
+            try:
+                _fit_one(store, ray.get(config["data"][lang]), lang, fold)
+            except InputError as error:
+                # Ray would retry a user's mistake, and then report it as a crash.
+                write_atomically(as_path(config["refusal"]), str(error))
+                return

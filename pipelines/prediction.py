@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from gp_models.author import Author
 from gp_models.errors import InputError
-from gp_models.files import PathLike, as_path, batched, files_under, reachable
+from gp_models.files import PathLike, as_path, batched, files_under, reachable, valid_text
 from gp_models.photos.results import PhotoSettings
 from pipelines import metrics
 from pipelines.console import warn
@@ -17,6 +17,7 @@ from pipelines.corpus import Authors, Corpus, as_corpus
 from pipelines.features import PhotoCache, Photos, analyze_photos, choose_photo_settings
 from pipelines.options import ComputeOptions
 from pipelines.outputs import check_table_name, write_pan, write_table
+from pipelines.run_folder import is_run_file
 from pipelines.runtime import Runtime
 from pipelines.shared_storage import refuse_job_folder
 
@@ -43,6 +44,8 @@ def predict(
         check_table_name(target)
     if target.resolve() == as_path(authors.source).resolve():
         raise InputError(f"{target} is the corpus itself. Choose another -o.")
+    if is_run_file(target):
+        raise InputError(f"{target} is part of a saved run. Choose another -o.")
     prediction, counts = _Prediction(run, authors, ComputeOptions(**options)), Counter[str]()
 
     def tables() -> Iterator[pd.DataFrame]:
@@ -94,7 +97,7 @@ def faces(folder: PathLike, output: PathLike, **options: Any) -> dict[str, Any]:
             found = {"faces": len(result.faces), "female": result.female, "male": result.male}
             counts.update(found, photos=1)
             yield {
-                "photo": "/".join(file.parts[len(root.parts) :]),
+                "photo": valid_text("/".join(file.parts[len(root.parts) :])),
                 "status": result.status,
                 **found,
                 "boxes": [face.box for face in result.faces],

@@ -14,7 +14,8 @@ import yaml
 
 from gp_models.errors import InputError
 
-# One worker leaves a GPU idle most of the time, since it prepares its batches on one core.
+# One worker leaves a GPU idle most of the time, since it prepares its batches on one core. More than
+# two would crowd a small GPU's memory.
 _WORKERS_PER_GPU = 2
 
 

@@ -18,7 +18,7 @@ from pipelines.shared_storage import refuse_job_folder
 
 METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
 RESULTS = "results.csv"
-_RECORD, _WORK, _PUBLISHED = "run.json", ".work", "published.json"
+_RECORD, _WORK, _PUBLISHED = "run.json", ".unfinished-run", "published.json"
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,11 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
+        record = _read_json(self.path / _RECORD)
+        return self._is_recorded and all((self.path / name).exists() for name in record["files"])
+
+    @property
+    def _is_recorded(self) -> bool:
         return _read_json(self.path / _RECORD).get("fingerprint") == self._fingerprint
 
     def complete(self, compute: Callable[[UPath], Iterable[tuple[str, bytes | str]]], overwrite: bool) -> Run:
@@ -60,7 +65,7 @@ class RunFolder:
     def claim(self, overwrite: bool) -> Iterator[None]:
         """Hold the folder against other commands. An earlier run stays whole until `publish`."""
         with locked(self.path) as self._check_lock:
-            if not (overwrite or self.is_finished):
+            if not (overwrite or self._is_recorded):
                 self._refuse_other_runs()
             yield
 
@@ -96,6 +101,10 @@ class RunFolder:
                     raise InputError(f"{self.path} already holds a {name}. {fix}")
 
 
+def is_run_file(file: UPath) -> bool:
+    return file.name in _read_json(file.parent / _RECORD).get("files", [])
+
+
 def ray_storage(work: PathLike) -> dict[str, Any]:
     """Ray's own records go beside the work, through the same file system and credentials."""
     from pyarrow.fs import FSSpecHandler, PyFileSystem
@@ -108,6 +117,6 @@ def ray_storage(work: PathLike) -> dict[str, Any]:
 def _read_json(file: UPath) -> dict[str, Any]:
     try:
         content = json.loads(file.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     return content if isinstance(content, dict) else {}

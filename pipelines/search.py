@@ -32,6 +32,7 @@ class Trial:
     settings: dict[str, Any]
     score: float
     folds: int
+    error: str | None = None
 
 
 def search_part(dataset: Dataset, seed: int) -> Dataset:
@@ -84,7 +85,8 @@ class Search:
 
         class Record(tune.Callback):
             def on_trial_complete(self, iteration: int, trials: list[Any], trial: Any, **info: Any) -> None:
-                done.append(Trial(trial.config, trial.last_result["score"], trial.last_result["folds"]))
+                last = trial.last_result
+                done.append(Trial(trial.config, last["score"], last["folds"], last.get("refusal")))
                 write_atomically(folder / f"{len(done):06}.json", json.dumps(asdict(done[-1])))
 
         # The defaults go first, so that a search can only move away from them on evidence.
@@ -127,7 +129,10 @@ class Search:
 
 
 def best_trial(trials: Sequence[Trial]) -> Trial:
-    return max(trials, key=lambda trial: (trial.folds, trial.score))
+    best = max(trials, key=lambda trial: (trial.folds, trial.score))
+    if best.error:
+        raise InputError(f"No trial of the search could be trained. {best.error}")
+    return best
 
 
 def _run_trial(settings: dict[str, Any], search: Search, features: list[Any]) -> None:
@@ -142,7 +147,12 @@ def _run_trial(settings: dict[str, Any], search: Search, features: list[Any]) ->
     for fold in range(SEARCH_FOLDS):
         for part, own in zip(search.parts, features, strict=True):
             if not store.has(part.lang, fold):
-                store.save(part.lang, fold, part.split.fit_fold(store.recipe, search.seed, own, fold)[1])
+                try:
+                    store.save(part.lang, fold, part.split.fit_fold(store.recipe, search.seed, own, fold)[1])
+                except InputError as error:
+                    # Such as diverging: the worst of scores, and no reason to end the search.
+                    tune.report({"score": 0.0, "folds": 0, "refusal": str(error)})
+                    return
             truth = part.split.labels[part.split.folds == fold]
             scores.append(search_score(truth, store.scores(part.lang, fold), part.split.classes))
             weights.append(len(truth))

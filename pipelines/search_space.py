@@ -55,10 +55,11 @@ class SearchSpace:
     def defaults_in(self, space: Space) -> dict[str, Any] | None:
         """The model's own settings as a point of `space`, if they are one."""
         defaults, point = self.recipe({}), {}
+        matches: list[Any]
         for name, dimension in space.items():
             own = defaults.settings.get(name)
             if isinstance(dimension, Range):
-                matches = [own] if own is not None and dimension.low <= own <= dimension.high else []
+                matches = [own] if isinstance(own, int | float) and dimension.low <= own <= dimension.high else []
             else:
                 matches = [choice for choice in dimension if self.recipe({name: choice}) == defaults]
             if not matches:

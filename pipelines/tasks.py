@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from gp_models.errors import InputError
 from pipelines.errors import RunFailed
 from pipelines.resources import Request, local_cpus, use_own_share
 from pipelines.runtime import Runtime
@@ -52,7 +53,8 @@ def _on_ray(
 
     shared = {lang: ray.put(own) for lang, own in data.items()}
     task = ray.remote(num_cpus=1, num_gpus=pool.gpus)(_call)
-    waiting, running = list(reversed(jobs)), []  # type: ignore[var-annotated]
+    waiting = list(reversed(jobs))
+    running: list[Any] = []
     try:
         while waiting or running:
             while waiting and len(running) < pool.most:
@@ -61,6 +63,8 @@ def _on_ray(
             (finished,), running = ray.wait(running)
             on_result(ray.get(finished))
     except ray.exceptions.RayError as error:
+        if isinstance(cause := getattr(error, "cause", None), InputError):
+            raise cause from None
         raise RunFailed.during("Fitting", error) from error
 
 

@@ -76,3 +76,10 @@ def test_folding_makes_text_without_diacritics_read_the_same(fold):
     model = gp_models.create("nbm", fold_diacritics=fold).fit(["Ačiū už žąsį", "Ėjo šunų pėdom ęsti"], [0, 1])
     written, typed = model.predict_proba(["Ačiū už žąsį", "Aciu uz zasi"])
     assert np.array_equal(written, typed) == fold
+
+
+def test_an_svm_with_three_labels_is_surer_far_from_its_boundaries():
+    near, far = (
+        LinearSvm().fit(np.eye(3).repeat(4, axis=0), np.repeat([0, 1, 2], 4)).predict_proba([[1, 0.9, 0], [3, 0, 0]])
+    )
+    assert near[0] < 0.5 < 0.9 < far[0]

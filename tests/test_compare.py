@@ -53,6 +53,8 @@ def test_train_scores_a_classifier_as_compare_does_and_saves_a_refit(study, tmp_
     run = pipelines.train(authors, tmp_path / "train", model="svm", settings={"weighting": "counts"})
     row = next(row for row in ranked if (row["model"], row["features"]) == ("svm", "token:1"))
     assert 0.6 < row["accuracy"] == run.metrics["languages"]["lt"]["accuracy"]["text"] < 1
+    with pytest.raises(InputError, match="part of a saved run"):
+        pipelines.predict(run, AUTHORS, run.path / "predictions.csv")
     refit = gp_models.create("svm", weighting="counts").fit(authors, [each.label for each in authors])
     np.testing.assert_allclose(gp_models.load(run).predict(AUTHORS)["p_male"], refit.predict_proba(AUTHORS)[:, 1])
 

@@ -1,6 +1,7 @@
 """One contract for every model in the registry."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from sklearn.base import clone
@@ -90,9 +91,22 @@ def test_settings_are_parsed_from_text():
         ("multiview", {"dropuot": 0.1}, "Did you mean dropout"),
         ("multiview", {"dropout": 1}, "dropout cannot be 1"),
         ("multiview", {"word_windows": "0-2"}, "word_windows cannot be"),
+        ("nbm", {"alpha": "inf"}, "alpha cannot be infinite"),
         ("multiview", {"features": "char:5-2"}, "such as token:1"),
     ],
 )
 def test_a_wrong_setting_is_named(name, settings, message):
     with pytest.raises(InputError, match=message):
         gp_models.create(name, **settings)
+
+
+@pytest.mark.parametrize("wrong", ["one text", pd.DataFrame({"text": ["a"]}), [{"text": "a"}], [None], [np.nan]])
+def test_what_is_not_a_list_of_samples_is_refused(wrong):
+    with pytest.raises(InputError, match="Expected"):
+        gp_models.create("nbm").fit(["a", "b"], [0, 1]).predict(wrong)
+
+
+def test_an_authors_lone_text_is_one_post_and_a_label_is_text():
+    assert gp_models.Author("a", posts="one post").posts == ("one post",)
+    with pytest.raises(InputError, match="as text"):
+        gp_models.Author("a", label=1)

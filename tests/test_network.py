@@ -62,4 +62,4 @@ def test_both_scans_equal_a_convolution_of_each_unpadded_document(documents, win
                 expected[row, column] = F.relu(scores).max(dim=1).values
     torch.testing.assert_close(layer(ids), expected)
     maxima = torch_maxima(layer.embedding, list(layer.weights), np.concatenate(ids), np.cumsum([0, *map(len, ids)]))
-    torch.testing.assert_close(F.relu(torch.stack(maxima, dim=1) + layer.bias), expected)
+    torch.testing.assert_close(F.relu(maxima + layer.bias), expected)

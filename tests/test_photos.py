@@ -2,6 +2,9 @@
 
 import io
 import json
+import os
+import sys
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -135,3 +138,20 @@ def test_yunet_finds_the_portraits_face(real_data):
     yunet = PhotoAnalyzer.load(PhotoSettings.for_detector("yunet"), real_data / "weights")
     tiny = saved(Image.new("RGB", (1, 1)), "PNG")
     assert [(each.female, each.male) for each in yunet.analyze([PORTRAIT, SCENES[0], tiny])] == [(1, 0), (0, 0), (0, 0)]
+
+
+def test_a_download_that_fails_is_tried_once_however_many_photos_there_are(tmp_path, monkeypatch):
+    for number in range(5):
+        (tmp_path / f"{number}.jpg").write_text(str(number))
+    monkeypatch.delenv("GP_WEIGHTS", raising=False)
+    monkeypatch.setattr(weights, "_download", download := mock.Mock(side_effect=ConnectionError))
+    with pytest.raises(InputError, match=r"retinaface\.pth"):
+        pipelines.faces(tmp_path, tmp_path / "faces.csv", detector="retinaface")
+    assert download.call_count == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_that_is_not_utf8_stops_nothing(tmp_path):
+    (tmp_path / os.fsdecode(b"caf\xe9.jpg")).write_bytes(PORTRAIT + b"new")
+    pipelines.faces(tmp_path, tmp_path / "faces.csv", detector="haar")
+    assert (tmp_path / "faces.csv").read_text().splitlines()[1] == "caf\\udce9.jpg,ok,1,1,0"

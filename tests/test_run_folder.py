@@ -87,3 +87,10 @@ def test_an_abandoned_lease_is_taken_over_and_a_lost_one_publishes_nothing(tmp_p
 def test_a_jobs_temporary_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="Ray deletes after the job"):
         RunFolder(tmp_path / "runtime_resources/working_dir_files/_ray_pkg_1/runs/first", "any")
+
+
+def test_a_run_whose_model_was_deleted_is_not_finished(tmp_path, files):
+    folder = publish(tmp_path, "same", files)
+    (tmp_path / "models/profiler.json").unlink()
+    assert not folder.is_finished
+    assert publish(tmp_path, "same", files).is_finished

@@ -26,6 +26,7 @@ def test_lists_of_windows_are_read_and_a_pinned_setting_is_not_searched(tmp_path
     space = load(tmp_path, "char_windows: [[2, 3], 4]\ndropout: [0.1, 0.2]", dropout=0.3)
     assert space.text == {"char_windows": ["2-3", 4]}
     assert space.defaults_in(space.text) is None
+    assert space.defaults_in(load(tmp_path, "char_windows: {low: 2, high: 5}").text) is None
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,8 @@ def test_a_code_page_is_never_guessed(tmp_path):
         ("a.csv", "author,text,gender\na,b,f\na,c,m\n", "labelled male on line 3 .* but female"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', "Line 2 .* not valid JSON"),
         ("a.jsonl", "[1]", "not an object"),
+        ("a.tsv", 'author\ttext\na\t"so it begins\nb\thello\nc\t6 foot 2"\n', "Line 2 .* runs on into"),
+        ("a.jsonl", '{"posts": [{"text": "hi", "gender": "f"}]}', "has objects in 'posts'"),
         ("a.doc", "text\na", "Cannot tell the format"),
     ],
 )
@@ -76,8 +78,8 @@ def test_a_wrong_table_is_explained(tmp_path, name, content, message):
 
 
 def test_without_an_author_column_each_row_is_an_author_and_that_is_said(tmp_path):
-    corpus = read(tmp_path, "text,gender\na,f\nb,\n")
-    assert [(each.id, each.label) for each in corpus] == [("1", "female"), ("2", None)]
+    corpus = read(tmp_path, "text,gender\na,f\n,\nb,\n")
+    assert [(each.id, each.label) for each in corpus] == [("1", "female"), ("3", None)]
     assert "each row is its own author" in corpus.problems[0]
 
 

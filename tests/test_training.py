@@ -133,11 +133,20 @@ def test_a_users_space_is_searched_and_poor_trials_stop_early(tmp_path):
     assert min(trial["folds"] for trial in run.metrics["search"]["trials"]) < 3
 
 
-def test_a_search_whose_trials_fail_fails(tmp_path):
-    (space := tmp_path / "space.yaml").write_text("learning_rate: [1e30]")
-    with pytest.raises(RunFailed, match="diverged"):
+@pytest.mark.parametrize(
+    ("entry", "error", "message"),
+    [("learning_rate: [1e30]", InputError, "diverged"), (f"filters: [{2**62}]", RunFailed, "The search failed")],
+)
+def test_a_search_whose_trials_all_fail_fails(tmp_path, entry, error, message):
+    (space := tmp_path / "space.yaml").write_text(entry)
+    with pytest.raises(error, match=message):
         pipelines.tune(AUTHORS, tmp_path / "run", space=space, trials=1, folds=2, settings={"min_steps": 5})
     assert not (tmp_path / "run/models").exists()
+
+
+def test_a_fold_that_diverges_is_the_users_mistake(tmp_path):
+    with pytest.raises(InputError, match="diverged"):
+        pipelines.train(AUTHORS, tmp_path, settings={"min_steps": 5, "learning_rate": 1e30}, workers=1)
 
 
 def test_the_classifiers_are_tuned_and_compared_on_ray(tmp_path):

@@ -8,7 +8,7 @@ import timm
 import torch
 from torch.nn import functional as F
 
-from gp_models.devices import inference_dtype
+from gp_models.devices import exact_inference, inference_dtype
 from gp_models.files import batched
 
 SIDE = 224
@@ -33,7 +33,7 @@ class ImageEncoder:
             255 * torch.tensor(tower.pretrained_cfg[name], device=device) for name in ("mean", "std")
         )
 
-    @torch.inference_mode()
+    @exact_inference()
     def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """Unit vectors of RGB squares of `SIDE` pixels."""
         vectors = [torch.empty(0, self._tower.num_classes)]

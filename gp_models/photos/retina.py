@@ -9,7 +9,7 @@ from retinaface.model.retinaface_pth_model import RetinaFace
 from torch import Tensor, nn
 from torchvision.ops import nms
 
-from gp_models.devices import inference_dtype
+from gp_models.devices import exact_inference, inference_dtype
 from gp_models.errors import InputError
 from gp_models.files import batched
 
@@ -34,7 +34,7 @@ class RetinaDetector:
             if isinstance(module, nn.Conv2d):
                 module.to(self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    @torch.inference_mode()
+    @exact_inference()
     def detect(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
         # An image's padding follows from its own size, so its faces do not depend on the batch.
         by_shape = defaultdict(list)

@@ -42,8 +42,10 @@ RETINAFACE = Weights(
 
 
 def weights_folder(folder: PathLike | None) -> str | None:
+    if folder and not as_path(folder).is_dir():
+        raise InputError(f"There is no folder {folder}. --weights takes a folder that holds the weights' files.")
     chosen = folder or os.environ.get("GP_WEIGHTS")
-    return str(as_path(chosen)) if chosen else None
+    return str(as_path(chosen)) if chosen and as_path(chosen).is_dir() else None
 
 
 def locate(weights: Weights, folder: PathLike | None = None) -> str:

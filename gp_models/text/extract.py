@@ -1,9 +1,9 @@
 """The half of a text view that learns nothing: posts -> characters, tokens and n-gram counts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -42,9 +42,13 @@ class Extractor(BaseEstimator, ABC):
         return True
 
     def transform(self, samples: Iterable[Sample]) -> Any:
-        if isinstance(samples, str):
-            raise InputError("Expected one sample per author, but got a single text. Put it in a list.")
-        return self._extract([self._as_author(sample) for sample in samples])
+        # Going through one of these gives characters or column names.
+        if isinstance(samples, str | Mapping) or hasattr(samples, "columns"):
+            raise InputError(
+                f"Expected a list or a column with a sample per author, but got a {type(samples).__name__}."
+            )
+        authors = (each if isinstance(each, Author) else Author("", self.lang, cast(Any, each)) for each in samples)
+        return self._extract(list(authors))
 
     def fit_transform(self, samples: Iterable[Sample], labels: Any = None) -> Any:
         return self.transform(samples)
@@ -56,14 +60,6 @@ class Extractor(BaseEstimator, ABC):
     def _join(self, posts: Sequence[str], mark_post_ends: bool = False) -> str:
         text = join_posts(posts, mark_post_ends=mark_post_ends)
         return fold_lithuanian(text) if self.fold_diacritics else text
-
-    def _as_author(self, sample: Sample) -> Author:
-        if isinstance(sample, Author):
-            return sample
-        posts = tuple(sample) if isinstance(sample, Iterable) and not isinstance(sample, str) else (sample,)
-        if not all(isinstance(post, str) for post in posts):
-            raise InputError(f"Expected a text or a list of posts as a sample, but got {sample!r:.60}.")
-        return Author("", self.lang, posts)
 
 
 @dataclass(eq=False, repr=False)

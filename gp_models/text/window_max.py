@@ -17,7 +17,7 @@ from gp_models.text import window_scan
 
 # oneDNN compiles a kernel for each shape that it meets, so the tables' heights are rounded up.
 _TABLE_ROWS_STEP = 16
-_GPU_SCAN_PLACES = 1 << 21
+_GPU_SCAN_CELLS = 1 << 27
 
 
 class WindowMax(nn.Module):
@@ -38,11 +38,11 @@ class WindowMax(nn.Module):
         bounds = np.cumsum([0, *map(len, documents)])
         embedded = F.embedding(torch.from_numpy(distinct).to(self.bias.device), self.embedding)
         if embedded.device.type == "cpu":
-            maxima = [_CpuMaxima.apply(embedded, weight, tokens, bounds) for weight in self.weights]
+            maxima = torch.stack([_CpuMaxima.apply(embedded, each, tokens, bounds) for each in self.weights], dim=1)
         else:
             maxima = torch_maxima(embedded, list(self.weights), tokens, bounds)
         # ReLU is monotonic, so it can follow the maximum.
-        return F.relu(torch.stack(maxima, dim=1) + self.bias)
+        return F.relu(maxima + self.bias)
 
 
 def _renumber(tokens: np.ndarray, vocabulary: int) -> tuple[np.ndarray, np.ndarray]:
@@ -83,30 +83,35 @@ class _CpuMaxima(torch.autograd.Function):
         return torch.from_numpy(gradients[0]), torch.from_numpy(gradients[1]), None, None
 
 
-def torch_maxima(embedded: Tensor, weights: list[Tensor], ids: np.ndarray, bounds: np.ndarray) -> list[Tensor]:
-    """The same scan in torch's own operations, for GPUs. Each result is [documents, filters]."""
-    device, lengths = embedded.device, np.diff(bounds)
-    width = max(int(lengths.max()), *(len(weight) for weight in weights))
-    padded = np.zeros((len(lengths), width), np.int32)
-    padded[np.arange(width) < lengths[:, None]] = ids
-    tokens = torch.from_numpy(padded).to(device)
-    room = torch.from_numpy(lengths).to(device)[:, None] - torch.arange(width, device=device)
-    # Padded to one very long document, the whole batch's scores would not fit in memory at once.
-    step = max(1, _GPU_SCAN_PLACES // width)
-    maxima = []
-    for weight in weights:
-        window, filters, _ = weight.shape
-        tables = F.linear(embedded, weight.flatten(0, 1)).view(-1, filters)
-        rows = tokens.unfold(1, window, 1) * window + torch.arange(window, device=device, dtype=torch.int32)
-        outside = room[:, : rows.shape[1], None] < window
-        parts = zip(rows.split(step), outside.split(step), strict=True)
-        places = torch.cat([_best_places(tables.detach(), *part) for part in parts])
-        winners = rows.gather(1, places[:, :, None].expand(-1, -1, window))
-        values = tables[winners, torch.arange(filters, device=device)[:, None]].sum(dim=2)
-        maxima.append(values.masked_fill(outside[:, 0], -torch.inf))
-    return maxima
+def torch_maxima(embedded: Tensor, weights: list[Tensor], ids: np.ndarray, bounds: np.ndarray) -> Tensor:
+    """The same scan in torch's own operations, for GPUs: [documents, windows, filters].
+
+    A GPU spends its time on launching kernels, so all window sizes share each operation.
+    """
+    device, lengths, windows = embedded.device, np.diff(bounds), [len(weight) for weight in weights]
+    columns, filters, width = sum(windows), weights[0].shape[1], max(1, int(lengths.max()))
+    # Documents are padded with one more token, whose scores of minus infinity rule out any window that holds it.
+    padded = np.full((len(lengths), width + max(windows) - 1), len(embedded), np.int32)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = ids
+    layout = [(owner, shift) for owner, window in enumerate(windows) for shift in range(window)]
+    tokens, (owners, shifts) = torch.from_numpy(padded).to(device), torch.tensor(layout, device=device).T
+    numbers = torch.arange(columns, device=device)
+    tables = F.linear(embedded, torch.cat(weights).flatten(0, 1)).view(-1, filters)
+    tables = F.pad(tables, (0, 0, 0, columns), value=-torch.inf)
+
+    with torch.no_grad():
+        starts = torch.tensor(np.cumsum([0, *windows[:-1]]), device=device)
+        # Padded to one very long document, the whole batch's scores would not fit in memory at once.
+        parts = tokens.split(max(1, _GPU_SCAN_CELLS // (width * max(columns, len(windows) * filters))))
+        rows = (part.unfold(1, max(windows), 1)[:, :, shifts] * columns + numbers for part in parts)
+        places = torch.cat([_best_places(tables, own, starts) for own in rows])
+        winners = tokens.gather(1, (places[:, owners] + shifts[:, None]).flatten(1)).view(-1, columns, filters)
+    values = tables[winners * columns + numbers[:, None], torch.arange(filters, device=device)]
+    return torch.stack([own.sum(dim=1) for own in values.split(windows, dim=1)], dim=1)
 
 
-def _best_places(tables: Tensor, rows: Tensor, outside: Tensor) -> Tensor:
-    scores = F.embedding_bag(rows.flatten(0, 1), tables, mode="sum").unflatten(0, rows.shape[:2])
-    return scores.masked_fill_(outside, -torch.inf).argmax(dim=1)
+def _best_places(tables: Tensor, rows: Tensor, starts: Tensor) -> Tensor:
+    """`rows` is [documents, places, columns], and each window's columns begin at its entry of `starts`."""
+    bags = torch.arange(0, rows.numel(), rows.shape[2], device=rows.device)[:, None] + starts
+    scores = F.embedding_bag(rows.flatten(), tables, bags.flatten(), mode="sum")
+    return scores.view(*rows.shape[:2], len(starts), -1).argmax(dim=1)

@@ -9,6 +9,7 @@ from typing import Self
 
 from gp_models.author import FEMALE, MALE, UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
+from gp_models.files import valid_text
 
 _LABELS = dict.fromkeys(("f", "woman", "women"), FEMALE) | dict.fromkeys(("m", "man", "men"), MALE)
 _EXAMPLES = 3
@@ -36,7 +37,7 @@ class Problems:
         self._cases: dict[str, dict[str, None]] = defaultdict(dict)
 
     def add(self, kind: str, case: str) -> None:
-        self._cases[kind][case] = None
+        self._cases[kind][valid_text(case)] = None
 
     def __iter__(self) -> Iterator[str]:
         for kind, cases in self._cases.items():

@@ -11,7 +11,7 @@ from upath import UPath
 
 from gp_models.author import UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
-from gp_models.files import is_local, map_in_threads
+from gp_models.files import is_local, map_in_threads, valid_text
 from pipelines.corpus.base import Corpus, Problems, clean, language_code, parse_label
 from pipelines.corpus.photo_folders import photos_by_author
 from pipelines.corpus.text_files import open_text
@@ -56,7 +56,7 @@ class _LanguageFolder:
     def texts(self) -> dict[str, UPath]:
         folder = self.path / "text" if (self.path / "text").is_dir() else self.path
         files = (file for file in folder.iterdir() if file.suffix.lower() == ".xml")
-        return {clean(file.stem): file for file in files if not file.name.startswith(".")}
+        return {clean(valid_text(file.stem)): file for file in files if not file.name.startswith(".")}
 
     @property
     def has_authors(self) -> bool:

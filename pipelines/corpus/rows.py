@@ -21,6 +21,10 @@ _HEADER_SEARCH_LINES = 50
 Row = dict[str, str | list[str]]
 
 
+class Nested(str):
+    """A JSON list of objects, which is no text."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Each row comes with its line number."""
@@ -61,6 +65,8 @@ def _delimited(path: UPath, wanted: Wanted, encoding: str | None) -> Table:
             number = skipped + 2
             try:
                 for record in reader:
+                    if delimiter == "\t" and any(_holds_rows(cell, len(headers)) for cell in record):
+                        raise csv.Error("a quote runs on into the next rows")
                     yield number, record
                     number = skipped + 2 + reader.line_num
             except csv.Error as error:
@@ -70,6 +76,11 @@ def _delimited(path: UPath, wanted: Wanted, encoding: str | None) -> Table:
                 ) from None
 
     return Table(headers, _under_headers(records(), headers, path))
+
+
+def _holds_rows(cell: str, width: int) -> bool:
+    """Tab-separated files are often written without quoting, so a post's own quote may swallow whole rows."""
+    return 0 < cell.count("\t") == cell.count("\n") * (width - 1)
 
 
 def _under_headers(
@@ -119,6 +130,8 @@ def _json_row(record: Any, number: int, path: UPath, prefix: str = "") -> Row:
     for key, value in record.items():
         if isinstance(value, dict):
             row |= _json_row(value, number, path, f"{prefix}{key}.")
+        elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+            row[clean(_cell(prefix + key))] = Nested(json.dumps(value))
         else:
             row[clean(_cell(prefix + key))] = list(map(_cell, value)) if isinstance(value, list) else _cell(value)
     return row

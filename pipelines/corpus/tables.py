@@ -12,7 +12,7 @@ from gp_models.author import UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
 from pipelines.corpus.base import Corpus, Problems, clean, language_code, parse_label
 from pipelines.corpus.columns import find_columns
-from pipelines.corpus.rows import Row, Table, open_table
+from pipelines.corpus.rows import Nested, Row, Table, open_table
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,9 @@ def _collect(
 ) -> Iterator[tuple[int, str]]:
     """Yields each post with its author's number, and fills `profiles` on the way."""
     others = [header for header in table.headers if header and header not in columns.values()]
-    for number, row in table.rows:
-        author_id = clean(_text(row, columns["author"])) if "author" in columns else str(len(profiles) + 1)
+    # Counting empty rows too keeps these ids in step with the user's own row numbers.
+    for position, (number, row) in enumerate(table.rows, start=1):
+        author_id = clean(_text(row, columns["author"])) if "author" in columns else str(position)
         if not (author_id and "author" in columns) and not any(_text(row, header).strip() for header in row):
             continue
         if not author_id:
@@ -94,6 +95,10 @@ def _collect(
             if header not in profile.columns and (value := clean(_text(row, header))):
                 profile.columns[header] = value
         cell = row.get(columns["text"], "")
+        if isinstance(cell, Nested):
+            raise InputError(
+                f"Line {number} of {path} has objects in {columns['text']!r}. Give a text or a list of texts there."
+            )
         for post in map(str.strip, [cell] if isinstance(cell, str) else cell):
             if post:
                 yield profile.number, post

@@ -7,7 +7,7 @@ from pipelines.console import say
 from pipelines.corpus import read_corpus
 from pipelines.demo.corpus import write_corpus
 from pipelines.prediction import predict
-from pipelines.run_folder import METRICS, Run
+from pipelines.run_folder import Run
 from pipelines.training import tune
 
 REMARK = "The demo's text is synthetic and its photos are stock pictures, so its accuracy means nothing."
@@ -24,9 +24,7 @@ def run_demo(output: PathLike, *, seed: int = 0, overwrite: bool = False, **comp
     say(REMARK)
     folder = as_path(output)
     # Inside the run, where a cluster's workers can see the photos.
-    known, new = folder / "demo-corpus" / "train", folder / "demo-corpus" / "new"
-    # An earlier demo is nobody's work, and running it again should show it running.
-    was_demo = (folder / METRICS).is_file() and REMARK in (folder / METRICS).read_text("utf-8")
+    known, new = (folder / f"demo-corpus-{seed}" / part for part in ("train", "new"))
     write_corpus(known, authors=60, seed=seed, labelled=True)
     write_corpus(new, authors=4, seed=seed + 1, labelled=False)
     compute["detector"] = compute.get("detector") or "haar"
@@ -35,7 +33,7 @@ def run_demo(output: PathLike, *, seed: int = 0, overwrite: bool = False, **comp
         "seed": seed,
         "settings": _SETTINGS,
         "remark": REMARK,
-        "overwrite": overwrite or was_demo,
+        "overwrite": overwrite,
     }
     run = tune(read_corpus(known), folder, trials=4, **(compute | options))
     predicted = predict(folder, read_corpus(new), folder / "new-authors.csv", **compute)

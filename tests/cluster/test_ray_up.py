@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -118,4 +119,6 @@ def test_up_submit_and_down(hosts, job, tmp_path, monkeypatch):
         process.kill()
     monkeypatch.delenv("RAY_ADDRESS")
     assert ray("down", "-y", file).returncode == 0
-    wait_until(lambda: not any("ray" in title for host in hosts for title in descendants(host).values()), 60)
+    # A worker's Ray ends by itself, once it has missed its head for a minute.
+    ours = re.compile("^ray::|raylet|gcs_server")
+    wait_until(lambda: not any(ours.search(title) for host in hosts for title in descendants(host).values()), 120)

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, softmax
+from scipy.special import softmax
 from sklearn.svm import SVC
 
 from gp_models.text.classic.base import SparseClassifier, inner_products, inverse_ranges, scaled
@@ -16,7 +16,7 @@ _MOST_PRECOMPUTED_ROWS = 11_000
 class LinearSvm(SparseClassifier):
     """scikit-learn's `SVC` for each pair of labels. Only the weights are kept, and no training row.
 
-    Its probabilities follow the margin, or the pairs' votes, and are not calibrated.
+    Its probabilities follow the margins, and are not calibrated.
     """
 
     def __init__(self, C: float = 1.0) -> None:
@@ -42,10 +42,11 @@ class LinearSvm(SparseClassifier):
 
     def _probabilities(self, rows: sparse.csr_array) -> np.ndarray:
         margins, pairs = self.margins(rows), self._pairs()
-        if len(pairs) == 1:
-            return expit(margins * [-1, 1])
-        winners = np.where(margins > 0, pairs[:, 1], pairs[:, 0])
-        return softmax(np.eye(len(self.classes_))[winners].sum(axis=1), axis=1)
+        votes = np.eye(len(self.classes_))[np.where(margins > 0, pairs[:, 1], pairs[:, 0])].sum(axis=1)
+        # As sure as the winner's closest contest. With two labels this is the margin's sigmoid.
+        is_winners = (pairs == votes.argmax(axis=1)[:, None, None]).any(axis=2)
+        closest = np.where(is_winners, np.abs(margins), np.inf).min(axis=1, keepdims=True)
+        return softmax(votes * np.maximum(closest, 1e-9), axis=1)
 
     def _pairs(self) -> np.ndarray:
         return np.array(list(combinations(range(len(self.classes_)), 2)))
