@@ -185,6 +185,8 @@ def _finish_run(run: Any, as_json: bool) -> None:
 
 
 def main() -> None:
+    # A terminal that cannot show a label or a path is no reason to fail.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # As an exception, so that Ray is shut down and locks are released.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

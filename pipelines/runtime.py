@@ -1,7 +1,7 @@
 """The only place where Ray is started or joined.
 
 By default Ray probes cloud metadata addresses, listens on every interface and joins any cluster that it
-finds. A laptop run does none of that. docs/ray.md gives the reason for each setting.
+finds. A laptop run does none of that. docs/architecture.md gives the reason for each setting.
 """
 
 import contextlib

@@ -53,6 +53,10 @@ def test_mismatches_are_counted_once_and_no_author_is_lost(tmp_path):
     assert photos_only == "Authors with photos but no text file: 1 (d)"
 
 
+def test_an_unreadable_file_takes_its_neighbours_language(tmp_path):
+    assert [each.lang for each in read_corpus(make(tmp_path, {"a.xml": "", "b.xml": WRAPPED}))] == ["en", "en"]
+
+
 def test_lang_picks_a_language_or_names_one(tmp_path):
     make(
         tmp_path, {"pan/en/a.xml": WRAPPED, "pan/es/b.xml": WRAPPED.replace('"en"', '"es"'), "bare/c.xml": "<author/>"}

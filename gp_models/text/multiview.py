@@ -1,4 +1,4 @@
-"""The text network as a scikit-learn head. The defaults are `multiview`'s, and docs/models.md explains each."""
+"""The text network as a scikit-learn head. The defaults are `multiview`'s, and docs/network.md explains each."""
 
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Self

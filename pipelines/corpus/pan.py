@@ -18,6 +18,7 @@ from pipelines.corpus.text_files import open_text
 
 # Only with the semicolon: `html.unescape` alone would also rewrite "&copy=1" in a link.
 _ENTITY = re.compile(r"&#?\w+;")
+_LANG = re.compile(rb"""<author\b[^>]*\blang=["']([A-Za-z]+)""")
 _HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
 
@@ -64,8 +65,11 @@ class _LanguageFolder:
 
     @cached_property
     def lang(self) -> str:
-        """The language of authors whose file names none."""
-        return self.path.name.lower() if re.fullmatch("[A-Za-z]{2}", self.path.name) else UNKNOWN_LANGUAGE
+        """The language of authors whose file names none: the folder's, or else their neighbours'."""
+        if re.fullmatch("[A-Za-z]{2}", self.path.name):
+            return self.path.name.lower()
+        named = (_LANG.search(file.read_bytes()) for file in sorted(self.texts.values())[:10])
+        return next((language_code(each[1].decode()) for each in named if each), UNKNOWN_LANGUAGE)
 
     def authors(self) -> Iterator[Author]:
         photos = photos_by_author(self.path / "photo", self.problems)

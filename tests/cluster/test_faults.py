@@ -63,7 +63,7 @@ def test_a_run_survives_a_kill_in_every_stage(job, cluster, undisturbed, tmp_pat
         if victim == "worker":
             worker.kill()
         elif victim == "node":
-            raylets = {node.all_processes["raylet"][0].process.pid: node for node in cluster.unfinished - runer_nodes}
+            raylets = {node.all_processes["raylet"][0].process.pid: node for node in cluster.worker_nodes}
             cluster.remove_node(
                 next(raylets[each.pid] for each in worker.parents() if each.pid in raylets), allow_graceful=False
             )
