@@ -13,6 +13,7 @@ import psutil
 from benchmarks.common import data, record
 from pipelines.demo.corpus import generate_authors
 
+TRAIN = "-m", "pipelines", "train"
 # The same ten tiny folds in one process without Ray, imports included.
 WITHOUT_RAY = """
 import sys, pipelines
@@ -38,23 +39,29 @@ def measure(*arguments):
     return busy_seconds() - before, time.perf_counter() - started, done.stderr
 
 
+def fold_stage(run, model, workers):
+    """Seconds from asking Ray Train for its workers to its return, so with its start-up."""
+    log = measure(*TRAIN, data("pan18", "en"), "-o", run, "--model", model, "--workers", workers)[2]
+    return int(re.findall(r"Folds: 10/10 after (\d+) s", log)[-1])
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        folder, train = Path(scratch), ["-m", "pipelines", "train"]
+        folder = Path(scratch)
         rows = [(each.id, each.label, each.posts[0]) for each in generate_authors("en", 20, 0)]
         pd.DataFrame(rows, columns=["author", "gender", "text"]).to_csv(tiny := folder / "tiny.csv", index=False)
         # Compiles the kernels, if this is their first use.
         measure("-c", WITHOUT_RAY, tiny)
         alone = measure("-c", WITHOUT_RAY, tiny)[0]
-        on_ray, clock, _ = measure(*train, tiny, "-o", folder / "tiny", "--set", "min_steps=1", "--set", "epochs=1")
+        on_ray, clock, _ = measure(*TRAIN, tiny, "-o", folder / "tiny", "--set", "min_steps=1", "--set", "epochs=1")
         costs = {"cpu_seconds_on_ray": on_ray, "cpu_seconds_without": alone, "added": on_ray - alone, "clock": clock}
         record("ray_fixed_cost", [costs])
 
-        stage = {}
-        for workers in (1, 2):
-            log = measure(*train, data("pan18", "en"), "-o", folder / str(workers), "--workers", workers)[2]
-            stage[workers] = int(re.findall(r"Folds: 10/10 after (\d+) s", log)[-1])
-        record("ray_scaling", [{"one_worker": stage[1], "two_workers": stage[2], "ratio": stage[1] / stage[2]}])
+        scaling = []
+        for model in ("martinc2018", "multiview"):
+            one, two = (fold_stage(folder / f"{model}-{workers}", model, workers) for workers in (1, 2))
+            scaling.append({"model": model, "one_worker": one, "two_workers": two, "ratio": one / two})
+            record("ray_scaling", scaling)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from gp_models.fusion import Answers, Evidence
 from gp_models.photos.results import PhotoResult, PhotoSettings, read_photo
 from gp_models.photos.vote import FaceCounts
 from gp_models.recipe import Recipe
+from gp_models.text.head import text_probabilities
 
 if TYPE_CHECKING:
     from gp_models.photos.analyzer import PhotoAnalyzer
@@ -22,13 +23,6 @@ if TYPE_CHECKING:
 PhotoResults = Mapping[str, PhotoResult]
 _AUTHOR_BATCH = 1000
 _PHOTO_BATCH = 32
-
-
-def text_probabilities(head: Any, features: Any, classes: np.ndarray) -> np.ndarray:
-    """A head's probabilities in the columns of `classes`, which may hold a rare label that it never met."""
-    probabilities = np.zeros((len(features), len(classes)))
-    probabilities[:, np.searchsorted(classes, head.classes_)] = head.predict_proba(features)
-    return probabilities
 
 
 @dataclass

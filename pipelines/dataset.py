@@ -12,8 +12,8 @@ from sklearn.model_selection import StratifiedKFold
 from gp_models.author import Author
 from gp_models.errors import InputError
 from gp_models.files import content_hash
-from gp_models.profiler import text_probabilities
 from gp_models.recipe import Recipe
+from gp_models.text.head import text_probabilities
 from pipelines.fingerprint import fingerprint
 
 

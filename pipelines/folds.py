@@ -109,12 +109,22 @@ def _on_ray_train(jobs: list[tuple[str, int]], data: Mapping[str, Any], store: F
             **ray_storage(store.work),
         ),
     )
+    _replace_reservation(as_path(store.work) / "reservation.txt", trainer.train_run_context.run_id)
     try:
         trainer.fit()
     except TrainingFailedError as error:
         raise RunFailed.during("Training the folds", error) from error
     if refusal.exists():
         raise InputError(refusal.read_text("utf-8"))
+
+
+def _replace_reservation(record: UPath, run_id: str) -> None:
+    """A killed attempt keeps the cluster reserved for three minutes, which this one would otherwise wait out."""
+    from ray.train.v2._internal.execution.scaling_policy import autoscaling_coordinator_client as coordinator
+
+    if record.exists():
+        coordinator.TrainAutoscalingCoordinatorClient(f"train-{record.read_text()}").cancel_resource_request()
+    write_atomically(record, run_id)
 
 
 def _train_share(config: dict[str, Any]) -> None:

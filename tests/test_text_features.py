@@ -53,7 +53,7 @@ def test_only_arabic_is_reversed_post_by_post_and_words_keep_their_spelling():
 def test_ngram_counts_equal_a_plain_count(documents, shortest, extra):
     counts = count_ngrams(split_chars(documents), shortest, shortest + extra, "")
     terms = counts.terms(np.arange(len(counts.keys))).to_pylist()
-    for document, row in zip(documents, counts.matrix.toarray(), strict=True):
+    for document, row in zip(documents, counts.select(counts.keys).toarray(), strict=True):
         lengths = range(shortest, shortest + extra + 1)
         expected = Counter(document[at : at + n] for n in lengths for at in range(len(document) - n + 1))
         assert {term: count for term, count in zip(terms, row, strict=True) if count} == expected

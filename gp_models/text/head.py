@@ -24,3 +24,10 @@ class Head(ClassifierMixin, BaseEstimator):
                 f"but got {len(targets)} of {len(self.classes_)}."
             )
         return targets
+
+
+def text_probabilities(head: Any, features: Any, classes: np.ndarray) -> np.ndarray:
+    """A head's probabilities in the columns of `classes`, which may hold a rare label that it never met."""
+    probabilities = np.zeros((len(features), len(classes)))
+    probabilities[:, np.searchsorted(classes, head.classes_)] = head.predict_proba(features)
+    return probabilities

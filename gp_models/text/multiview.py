@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from gp_models.errors import InputError
@@ -117,7 +116,7 @@ class MultiviewClassifier(Head):
             terms.tfidf(counts, self.idf_power)
             for terms, counts in zip(self.terms_, features.ngrams.blocks, strict=True)
         ]
-        return Inputs(chars, words, sparse.hstack(blocks, format="csr"))
+        return Inputs(chars, words, blocks)
 
     def schedule(self) -> "Schedule":
         from gp_models.text.training_loop import Schedule

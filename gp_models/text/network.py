@@ -17,17 +17,26 @@ _SECOND_WINDOW = 3
 
 @dataclass(frozen=True)
 class Inputs:
-    """What the network reads of each document: character ids, word ids and a TF-IDF row."""
+    """What the network reads of each document: character ids, word ids and a TF-IDF row per feature type."""
 
     chars: Sequence[np.ndarray]
     words: Sequence[np.ndarray]
-    tfidf: sparse.csr_array
+    tfidf_blocks: Sequence[sparse.csr_array]
+
+    @property
+    def tfidf(self) -> sparse.csr_array:
+        """Joined only batch by batch, which spares a copy of the whole corpus."""
+        return sparse.hstack(self.tfidf_blocks, format="csr") if len(self.tfidf_blocks) > 1 else self.tfidf_blocks[0]
 
     def __len__(self) -> int:
         return len(self.chars)
 
     def __getitem__(self, rows: np.ndarray) -> Self:
-        return type(self)([self.chars[row] for row in rows], [self.words[row] for row in rows], self.tfidf[rows])
+        return type(self)(
+            [self.chars[row] for row in rows],
+            [self.words[row] for row in rows],
+            [block[rows] for block in self.tfidf_blocks],
+        )
 
 
 def _dense(inputs: int, outputs: int) -> nn.Linear:

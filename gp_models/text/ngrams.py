@@ -18,9 +18,16 @@ from gp_models.text.sequences import Sequences
 
 @dataclass(frozen=True)
 class NgramCounts:
-    """Documents by n-grams. Columns are sorted by key, and each knows one place where it occurs."""
+    """Documents by n-grams, like a sparse matrix whose rows are picked without copying.
 
-    matrix: sparse.csr_array
+    Document `d` has the entries `starts[d]:ends[d]` of `counts` and `columns`. Columns are sorted by key, and
+    each knows one place in `source` where it occurs.
+    """
+
+    counts: np.ndarray
+    columns: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
     keys: np.ndarray
     source: Sequences
     places: np.ndarray
@@ -28,13 +35,16 @@ class NgramCounts:
     joiner: str
 
     def __len__(self) -> int:
-        return self.matrix.shape[0]
+        return len(self.starts)
 
     def __getitem__(self, rows: np.ndarray) -> Self:
-        return replace(self, matrix=self.matrix[rows])
+        return replace(self, starts=self.starts[rows], ends=self.ends[rows])
 
     def document_frequencies(self) -> np.ndarray:
-        return np.bincount(self.matrix.indices, minlength=len(self.keys))
+        return _column_sums(None, self.columns, self.starts, self.ends, len(self.keys))
+
+    def total_counts(self) -> np.ndarray:
+        return _column_sums(self.counts, self.columns, self.starts, self.ends, len(self.keys))
 
     def terms(self, columns: np.ndarray) -> pa.Array:
         """The n-grams' strings, which are only ever built for the columns that a model keeps."""
@@ -46,10 +56,12 @@ class NgramCounts:
 
     def select(self, keys: np.ndarray) -> sparse.csr_array:
         """The counts of the n-grams with these sorted keys, one column each."""
-        old, found, new = self.matrix, positions_in(self.keys, keys), np.full(len(self.keys), -1, np.int32)
+        found, new = positions_in(self.keys, keys), np.full(len(self.keys), -1, np.int32)
         new[found[found >= 0]] = np.flatnonzero(found >= 0)
-        parts = _renumber_columns(old.data, old.indices, old.indptr, new)
-        return sparse.csr_array(parts, shape=(old.shape[0], len(keys)))
+        counts, columns, bounds = _renumber_columns(self.counts, self.columns, self.starts, self.ends, new)
+        # scipy widens all indices to the type of the bounds.
+        bounds = bounds.astype(sparse.get_index_dtype(maxval=len(counts)))
+        return sparse.csr_array((counts, columns, bounds), shape=(len(self), len(keys)))
 
 
 @dataclass(frozen=True)
@@ -79,10 +91,8 @@ def count_ngrams(sequences: Sequences, shortest: int, longest: int, joiner: str)
     order = np.argsort(keys)
     rank = np.empty(len(keys), np.int32)
     rank[order] = np.arange(len(keys), dtype=np.int32)
-    # scipy widens all indices to the type of the bounds.
-    bounds = bounds.astype(sparse.get_index_dtype(maxval=len(counts)))
-    matrix = sparse.csr_array((counts, rank[columns], bounds), shape=(len(sequences), len(keys)))
-    return NgramCounts(matrix, keys[order], sequences, places[order], lengths[order], joiner)
+    entries = counts, rank[columns], bounds[:-1], bounds[1:]
+    return NgramCounts(*entries, keys[order], sequences, places[order], lengths[order], joiner)
 
 
 @njit(cache=True, inline="always")
@@ -160,12 +170,27 @@ def _count(
 
 
 @njit(cache=True)
-def _renumber_columns(data: np.ndarray, columns: np.ndarray, bounds: np.ndarray, new: np.ndarray) -> tuple:
-    kept_data, kept_columns, kept_bounds = np.empty_like(data), np.empty_like(columns), np.zeros_like(bounds)
-    size = 0
-    for row in range(len(bounds) - 1):
-        for entry in range(bounds[row], bounds[row + 1]):
-            kept_data[size], kept_columns[size] = data[entry], new[columns[entry]]
-            size += new[columns[entry]] >= 0
-        kept_bounds[row + 1] = size
-    return kept_data[:size], kept_columns[:size], kept_bounds
+def _column_sums(
+    counts: np.ndarray | None, columns: np.ndarray, starts: np.ndarray, ends: np.ndarray, size: int
+) -> np.ndarray:
+    sums = np.zeros(size, np.int32)
+    for row in range(len(starts)):
+        for entry in range(np.uint64(starts[row]), np.uint64(ends[row])):
+            sums[np.uint32(columns[entry])] += 1 if counts is None else int(counts[entry])
+    return sums
+
+
+@njit(cache=True)
+def _renumber_columns(
+    counts: np.ndarray, columns: np.ndarray, starts: np.ndarray, ends: np.ndarray, new: np.ndarray
+) -> tuple:
+    most = (ends - starts).sum()
+    kept_counts, kept_columns = np.empty(most, np.float32), np.empty(most, np.int32)
+    bounds, size = np.zeros(len(starts) + 1, np.int64), 0
+    for row in range(len(starts)):
+        for entry in range(np.uint64(starts[row]), np.uint64(ends[row])):
+            column = new[np.uint32(columns[entry])]
+            kept_counts[size], kept_columns[size] = counts[entry], column
+            size += column >= 0
+        bounds[row + 1] = size
+    return kept_counts[:size], kept_columns[:size], bounds

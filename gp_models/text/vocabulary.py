@@ -26,7 +26,10 @@ class Vocabulary:
     def tfidf(self, counts: NgramCounts, idf_power: float = 1) -> sparse.csr_array:
         """Sublinear TF-IDF rows of unit length. At `idf_power=1` they are those of `TfidfVectorizer`."""
         matrix = counts.select(self.keys)
-        matrix.data = (1 + np.log(matrix.data)) * (self.idf**idf_power)[matrix.indices]
+        # In place: on a large corpus, fresh memory costs more than the arithmetic.
+        np.log(matrix.data, out=matrix.data)
+        matrix.data += 1
+        matrix.data *= (self.idf**idf_power)[matrix.indices]
         inplace_csr_row_normalize_l2(matrix)
         return matrix
 
@@ -51,7 +54,7 @@ def commonest_per_class(counts: NgramCounts, targets: np.ndarray, limit: int | N
     if limit is not None:
         kept = np.zeros(len(chosen), bool)
         for target in np.unique(targets):
-            uses = ((targets == target).astype(np.float32) @ counts.matrix)[chosen]
+            uses = counts[targets == target].total_counts()[chosen]
             kept |= uses >= max(1, np.partition(uses, -limit)[-limit] if len(uses) > limit else 1)
         chosen = chosen[kept]
     return _vocabulary(counts, chosen, frequencies)
