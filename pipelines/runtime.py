@@ -20,7 +20,8 @@ from typing import Any, Self
 import psutil
 
 from gp_models.errors import InputError
-from pipelines.console import say
+from pipelines.console import say, warn
+from pipelines.errors import RunFailed
 from pipelines.resources import Capacity, local_gpus
 
 _QUIET = {
@@ -39,6 +40,7 @@ _QUIET = {
 }
 # Ray reads its token once per process, so every local session of this process uses the same one.
 _TOKEN = secrets.token_hex(32)
+_START_ATTEMPTS = 3
 _PACKAGES = ("gp_models", "pipelines", "tune_spaces")
 
 
@@ -74,14 +76,29 @@ class Runtime:
             self._exit.enter_context(_environment(_QUIET))
             self._exit.enter_context(_silence())
             if not self._is_borrowed:
-                self._exit.enter_context(_join(self._address) if self._address else _local_session())
+                self._exit.enter_context(_join(self._address) if self._address else _start_locally())
             self._capacity = Capacity.of_session(may_change=self.is_cluster)
         return self._capacity
 
 
 @contextmanager
-def _local_session() -> Iterator[None]:
+def _start_locally() -> Iterator[None]:
+    """Ports are chosen before they are bound, so now and then a start fails that the next one would not."""
     say("Starting Ray on this machine")
+    with ExitStack() as session:
+        for attempts_left in reversed(range(_START_ATTEMPTS)):
+            try:
+                session.enter_context(_local_session())
+                break
+            except Exception as error:
+                if not attempts_left:
+                    raise RunFailed.during("Starting Ray", error) from error
+                warn(f"Ray did not start, so it is tried again: {error}")
+        yield
+
+
+@contextmanager
+def _local_session() -> Iterator[None]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -104,7 +121,7 @@ def _local_session() -> Iterator[None]:
         # Ray probes the cloud metadata addresses unless this file is in its home.
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
         worker_settings = {"HOME": str(Path.home()), "USERPROFILE": str(Path.home())}
-        with _environment(dict.fromkeys(worker_settings, folder)):
+        with _environment(dict.fromkeys([*worker_settings, "TMPDIR"], folder)):
             _init_quietly(
                 address="local",
                 num_gpus=local_gpus(),

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from types import SimpleNamespace
+from unittest import mock
 
 import pandas as pd
 import psutil
@@ -16,6 +17,8 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from gp_models.photos.weights import CLIP, locate
 from pipelines.demo.corpus import generate_authors
+from pipelines.errors import RunFailed
+from pipelines.runtime import Runtime
 from tests.helpers import TINY, command, descendants, run_cli, set_options, survivors, wait_until, write_csv
 
 pytestmark = pytest.mark.ray
@@ -120,3 +123,13 @@ def test_ctrl_c_leaves_no_process_and_the_same_command_continues_on_one_cpu(tmp_
     assert again.returncode == 0, again.stderr
     assert f"Folds: {finished}/8 after 0 s" in again.stderr
     assert len(pd.read_csv(tmp_path / "run/predictions.csv")) == 40
+
+
+def test_a_start_that_fails_is_tried_again_and_then_explained(monkeypatch):
+    import ray
+
+    monkeypatch.setattr(ray, "init", init := mock.Mock(side_effect=ValueError("the port is taken")))
+    before = dict(os.environ)
+    with pytest.raises(RunFailed, match="the port is taken"), Runtime() as runtime:
+        runtime.start()
+    assert (init.call_count, dict(os.environ)) == (3, before)
