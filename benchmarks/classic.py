@@ -1,9 +1,14 @@
-"""The paper's study beside WEKA, fold by fold in turns, on one thread each: `python -m benchmarks.classic`."""
+"""The paper's study beside WEKA, fold by fold in turns, on one thread each.
 
+`python -m benchmarks.classic [--agreement-only]`
+"""
+
+import sys
 import time
 from collections import Counter, defaultdict
 
 import numpy as np
+from scipy.special import logsumexp
 from threadpoolctl import threadpool_limits
 
 import gp_models
@@ -18,12 +23,20 @@ from pipelines.study import Study
 SVM_MARGIN = 0.01
 
 
+def leaves_a_double(kstar, row):
+    """Whether K*'s plain product of probabilities, which WEKA forms, is too small or large for full precision."""
+    scales = kstar._scales(np.arange(len(row)), row)
+    logs = np.log(scales).sum() - 2 * scales @ np.abs(kstar.columns_.toarray() - row[:, None])
+    limits = np.log([np.finfo(float).tiny, np.finfo(float).max])
+    return not limits[0] < logsumexp(logs) - np.log(len(logs)) < limits[1]
+
+
 def exempt_rows(name, theirs, head, matrix):
     if name == "svm":
         return np.abs(head.classifier_.margins(matrix)[:, 0]) < SVM_MARGIN
     if name == "kstar":
-        # Where its product of probabilities leaves the range of a double, WEKA answers NaN, 0.5 or exactly 0.
-        return np.isnan(theirs[:, 0]) | (theirs[:, 0] == theirs[:, 1]) | (theirs.min(axis=1) == 0)
+        gave_up = np.isnan(theirs[:, 0]) | (theirs[:, 0] == theirs[:, 1])
+        return gave_up | [leaves_a_double(head.classifier_, row) for row in matrix.toarray()]
     return np.zeros(len(theirs), bool)
 
 
@@ -72,13 +85,13 @@ def main():
         by_features[recipe.settings["features"]][recipe.name] = recipe
     for name in CLASSIFIERS:
         gp_models.create(name).fit(["a b", "b c", "c"], [0, 1, 0]).predict(["a"])
-    rows = []
+    rows, is_timed = [], "--agreement-only" not in sys.argv
     with Weka() as weka, threadpool_limits(1):
         for corpus in ("seimas.csv", "casino.jsonl"):
             dataset = Dataset.of("und", sorted(read_corpus(data("tables", corpus)), key=lambda each: each.id), 10, 0)
             seconds, agreement = Counter(), defaultdict(Counter)
             for features, recipes in by_features.items():
-                if corpus == "casino.jsonl" or len(recipes) == len(CLASSIFIERS):
+                if (corpus == "casino.jsonl" and is_timed) or len(recipes) == len(CLASSIFIERS):
                     compare_feature_type(weka, dataset, recipes, seconds, agreement)
                     print(corpus, features, f"{seconds['study', 'weka']:.0f} s in WEKA so far", flush=True)
             rows += [{"corpus": corpus, "model": name, **counts} for name, counts in agreement.items()]
@@ -86,7 +99,8 @@ def main():
     speeds = [
         {"what": name, "weka": seconds[name, "weka"], "ours": seconds[name, "ours"]} for name in ("study", *CLASSIFIERS)
     ]
-    record("weka_speed", [row | {"ratio": row["weka"] / row["ours"]} for row in speeds])
+    if is_timed:
+        record("weka_speed", [row | {"ratio": row["weka"] / row["ours"]} for row in speeds])
 
 
 if __name__ == "__main__":
