@@ -65,6 +65,7 @@ MODELS = {
             "tie": "male",
             "final": "best_fold",
         },
+        space="martinc2018",
     ),
     "nb": _classic("Naive Bayes with a normal distribution per n-gram.", "NbHead"),
     "nbm": _classic("Multinomial naive Bayes on n-grams.", "NbmHead"),

@@ -1,8 +1,8 @@
-# The default space of `tune`, for multiview and martinc2018. docs/tuning.md describes the format.
+# The default space of `tune`. docs/tuning.md describes the format.
 
 # Each trial trains the network with one choice of these.
 char_windows: [2-3-4, 2-3, 3-4-5, 4-5-6]
-word_windows: [1-2-3, 1-2, 2-3-4, 3-4-5, 3-4-5-10-30-50]
+word_windows: [1-2-3, 1, 1-2, 2-3-4, 3-4-5]
 dropout: {low: 0.1, high: 0.6}
 
 # The fusion rule's thresholds are then searched on the best trial's stored scores.
