@@ -13,7 +13,8 @@ import psutil
 from benchmarks.common import data, record
 from pipelines.demo.corpus import generate_authors
 
-TRAIN = "-m", "pipelines", "train"
+# Ten folds and no refit.
+TRAIN = "-m", "pipelines", "train", "--set", "final=average"
 # The same ten tiny folds in one process without Ray, imports included.
 WITHOUT_RAY = """
 import sys, pipelines

@@ -24,7 +24,7 @@ _NOT_SETTINGS = ("random_state",)
 class Saving:
     """The saved model: the best fold's head, all the folds' heads, or one more, fitted on every author."""
 
-    final: Literal["best_fold", "average", "refit"] = "average"
+    final: Literal["best_fold", "average", "refit"] = "refit"
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _ROWS = "every training author's terms and label. Share it only as you would sha
 
 def _classic(about: str, head: str, reveals: str = _TERMS, **settings: Any) -> Model:
     parts = "gp_models.text.extract:NgramExtractor", f"gp_models.text.classic.heads:{head}"
-    return Model(about, *parts, {"final": "refit", **settings}, quick=True, space="classic", reveals=reveals)
+    return Model(about, *parts, settings, quick=True, space="classic", reveals=reveals)
 
 
 MODELS = {

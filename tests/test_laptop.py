@@ -107,7 +107,7 @@ def test_laptop_mode_leaves_no_process_no_file_at_home_and_no_noise(demo):
 
 def test_ctrl_c_leaves_no_process_and_the_same_command_continues_on_one_cpu(tmp_path):
     corpus = write_csv(tmp_path / "posts.csv", generate_authors("en", 40, 0))
-    arguments = ["train", corpus, "-o", tmp_path / "run", "--folds", 8, *set_options(TINY | {"min_steps": 100})]
+    arguments = ["train", corpus, "-o", tmp_path / "run", "--folds", 7, *set_options(TINY | {"min_steps": 100})]
     process = subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True, start_new_session=True)
     wait_until(lambda: list(tmp_path.rglob("*.scores.safetensors")))
     started = list(descendants(process))
@@ -121,6 +121,7 @@ def test_ctrl_c_leaves_no_process_and_the_same_command_continues_on_one_cpu(tmp_
     finished = len(list(tmp_path.rglob("*.scores.safetensors")))
     again = run_cli(*arguments, env=os.environ | {"RAY_OVERRIDE_RESOURCES": '{"CPU": 1}'})
     assert again.returncode == 0, again.stderr
+    # Seven folds and the refit.
     assert f"Folds: {finished}/8 after 0 s" in again.stderr
     assert len(pd.read_csv(tmp_path / "run/predictions.csv")) == 40
 

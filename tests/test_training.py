@@ -21,7 +21,7 @@ from tests.helpers import TINY, run_cli, write_csv
 pytestmark = pytest.mark.ray
 
 AUTHORS = [*generate_authors("en", 59, 0, lean=3), Author("en-silent", "en", label="male")]
-OPTIONS = {"settings": TINY, "folds": 10, "workers": 3}
+OPTIONS = {"settings": TINY | {"final": "average"}, "folds": 10, "workers": 3}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -86,7 +86,12 @@ def test_a_finished_run_is_shown_again_but_never_for_other_data_or_settings(run)
     written = (run.path / "metrics.json").stat().st_mtime_ns
     assert pipelines.train(AUTHORS, run.path, **OPTIONS) == run
     edited = [replace(AUTHORS[0], posts=("other",)), *AUTHORS[1:]]
-    changes = [{"seed": 1}, {"folds": 5}, {"settings": TINY | {"dropout": 0.1}}, {"model": "martinc2018"}]
+    changes = [
+        {"seed": 1},
+        {"folds": 5},
+        {"settings": OPTIONS["settings"] | {"dropout": 0.1}},
+        {"model": "martinc2018"},
+    ]
     for authors, change in [(edited, {}), *((AUTHORS, change) for change in changes)]:
         with pytest.raises(InputError, match="--overwrite"):
             pipelines.train(authors, run.path, **OPTIONS | change)
