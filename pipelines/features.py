@@ -20,7 +20,7 @@ from gp_models.files import (
 )
 from gp_models.photos.results import OK, PhotoResult, PhotoSettings, read_photo
 from gp_models.photos.weights import locate, weights_folder
-from pipelines.console import progress, warn
+from pipelines.console import progress
 from pipelines.corpus.base import Problems
 from pipelines.errors import RunFailed
 from pipelines.fingerprint import code_hash, fingerprint
@@ -87,9 +87,7 @@ class PhotoCache(Mapping[str, PhotoResult]):
         for path, result in zip(self, map_in_threads(self.__getitem__, self), strict=True):
             if result.status != OK:
                 problems.add(f"Photos left out ({result.status})", path)
-        for problem in problems:
-            warn(problem)
-        return list(problems)
+        return problems.report()
 
     def _holds(self, path: str) -> bool:
         try:

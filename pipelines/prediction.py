@@ -12,7 +12,6 @@ from gp_models.errors import InputError
 from gp_models.files import PathLike, as_path, batched, files_under, reachable, valid_text
 from gp_models.photos.results import PhotoSettings
 from pipelines import metrics
-from pipelines.console import warn
 from pipelines.corpus import Authors, Corpus, as_corpus
 from pipelines.features import PhotoCache, Photos, analyze_photos, choose_photo_settings
 from pipelines.options import ComputeOptions
@@ -141,6 +140,4 @@ class _Prediction:
             yield authors, table
 
     def report_problems(self) -> list[str]:
-        for problem in self.corpus.problems:
-            warn(problem)
-        return self.corpus.problems + self._photos.report_problems()
+        return self.corpus.found.report() + self._photos.report_problems()

@@ -46,16 +46,15 @@ class RunFolder:
     @property
     def is_finished(self) -> bool:
         record = _read_json(self.path / _RECORD)
-        return self._is_recorded and all((self.path / name).exists() for name in record["files"])
+        return self._is_ours(record) and all((self.path / name).exists() for name in record["files"])
 
-    @property
-    def _is_recorded(self) -> bool:
-        return _read_json(self.path / _RECORD).get("fingerprint") == self._fingerprint
+    def _is_ours(self, record: dict[str, Any]) -> bool:
+        return record.get("fingerprint") == self._fingerprint
 
     def complete(self, compute: Callable[[UPath], Iterable[tuple[str, bytes | str]]], overwrite: bool) -> Run:
         """Publish the files that `compute` makes in the work folder, unless this very run is there already."""
         with self.claim(overwrite):
-            if self.is_finished and not overwrite:
+            if not overwrite and self.is_finished:
                 say(f"{self.path} already holds this run, so nothing is trained again.")
             else:
                 self.publish(compute(self.work))
@@ -65,7 +64,7 @@ class RunFolder:
     def claim(self, overwrite: bool) -> Iterator[None]:
         """Hold the folder against other commands. An earlier run stays whole until `publish`."""
         with locked(self.path) as self._check_lock:
-            if not (overwrite or self._is_recorded):
+            if not (overwrite or self._is_ours(_read_json(self.path / _RECORD))):
                 self._refuse_other_runs()
             yield
 

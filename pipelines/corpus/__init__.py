@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from gp_models.author import Author
 from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable
-from pipelines.console import warn
 from pipelines.corpus.base import Corpus, Problems, language_code
 from pipelines.corpus.pan import read_pan
 from pipelines.corpus.photo_folders import with_photos
@@ -65,6 +64,4 @@ def read_labelled(source: Authors) -> tuple[list[Author], list[str]]:
     """The labelled authors and the corpus's problems, which are also shown."""
     corpus = as_corpus(source)
     authors = list(corpus.labelled())
-    for problem in corpus.problems:
-        warn(problem)
-    return authors, corpus.problems
+    return authors, corpus.found.report()

@@ -10,6 +10,7 @@ from typing import Self
 from gp_models.author import FEMALE, MALE, UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
 from gp_models.files import valid_text
+from pipelines.console import warn
 
 _LABELS = dict.fromkeys(("f", "woman", "women"), FEMALE) | dict.fromkeys(("m", "man", "men"), MALE)
 _EXAMPLES = 3
@@ -38,6 +39,13 @@ class Problems:
 
     def add(self, kind: str, case: str) -> None:
         self._cases[kind][valid_text(case)] = None
+
+    def report(self) -> list[str]:
+        """Warn of each kind, and return the same lines for the results."""
+        lines = list(self)
+        for line in lines:
+            warn(line)
+        return lines
 
     def __iter__(self) -> Iterator[str]:
         for kind, cases in self._cases.items():

@@ -128,12 +128,13 @@ def _json_row(record: Any, number: int, path: UPath, prefix: str = "") -> Row:
         raise InputError(f"Record {number} of {path} is not an object with keys such as author and text.")
     row: Row = {}
     for key, value in record.items():
+        header = clean(_cell(prefix + key))
         if isinstance(value, dict):
             row |= _json_row(value, number, path, f"{prefix}{key}.")
         elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
-            row[clean(_cell(prefix + key))] = Nested(json.dumps(value))
+            row[header] = Nested(json.dumps(value))
         else:
-            row[clean(_cell(prefix + key))] = list(map(_cell, value)) if isinstance(value, list) else _cell(value)
+            row[header] = list(map(_cell, value)) if isinstance(value, list) else _cell(value)
     return row
 
 
