@@ -3,10 +3,8 @@
 import sys
 import tempfile
 
-from benchmarks.common import data, record, run_command
+from benchmarks.common import CORPORA, data, record, run_command
 from gp_models.registry import MODELS
-
-CORPORA = {"pan18": "pan18", "pan15": "pan15", "casino": "tables/casino.jsonl"}
 
 
 def main():

@@ -16,7 +16,7 @@ from benchmarks.common import data, record
 from benchmarks.weka import CLASSIFIERS, Weka
 from gp_models.text.normalize import join_posts
 from pipelines import read_corpus
-from pipelines.dataset import Dataset
+from pipelines.dataset import datasets_by_language
 from pipelines.study import Study
 
 # Both solvers stop at a tolerance of 0.001 on the margins of training rows.
@@ -58,7 +58,8 @@ def compare_feature_type(weka, dataset, recipes, seconds, agreement):
         seconds["study", "weka"] += made["seconds"]
         for name, recipe in recipes.items():
             started = time.perf_counter()
-            head, ours = split.fit_fold(recipe, 0, features, fold)
+            head = recipe.head(fold)
+            ours = head.own_probabilities(split.fit_fold(head, features, fold))
             taken = time.perf_counter() - started
             if on_our_matrices and not reports:
                 matrix = head.matrix(features)
@@ -88,7 +89,7 @@ def main():
     rows, is_timed = [], "--agreement-only" not in sys.argv
     with Weka() as weka, threadpool_limits(1):
         for corpus in ("seimas.csv", "casino.jsonl"):
-            dataset = Dataset.of("und", sorted(read_corpus(data("tables", corpus)), key=lambda each: each.id), 10, 0)
+            (dataset,) = datasets_by_language(list(read_corpus(data("tables", corpus))), 10, 0)
             seconds, agreement = Counter(), defaultdict(Counter)
             for features, recipes in by_features.items():
                 if (corpus == "casino.jsonl" and is_timed) or len(recipes) == len(CLASSIFIERS):

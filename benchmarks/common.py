@@ -10,10 +10,12 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 
 RESULTS = Path(__file__).parent / "results"
+CORPORA = {"casino": "tables/casino.jsonl", "pan15": "pan15", "pan18": "pan18"}
 
 
 def data(*parts):
@@ -28,6 +30,13 @@ def record(name, rows):
     RESULTS.mkdir(exist_ok=True)
     table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
     print(table.to_string(index=False, float_format="%.4g"), flush=True)
+
+
+def paired_gain(right, other_right):
+    """In accuracy, with a 95% interval over authors."""
+    gains = np.asarray(right, float) - np.asarray(other_right, float)
+    half = 1.96 * gains.std(ddof=1) / np.sqrt(len(gains))
+    return {"gain": gains.mean(), "gain_low": gains.mean() - half, "gain_high": gains.mean() + half}
 
 
 def seconds(function, *arguments):
@@ -54,7 +63,7 @@ def run_command(*arguments, watch_memory=False):
                 root = psutil.Process(process.pid)
                 peak = max(peak, sum(each.memory_full_info().pss for each in [root, *root.children(True)]))
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(timeout=3)
+                process.wait(timeout=0.5)
         if status := process.wait():
             sys.exit(f"{' '.join(command)} exited with {status}")
         elapsed = time.perf_counter() - started

@@ -18,10 +18,11 @@ def accuracies(recipe, lang):
     authors = list(read_corpus(data("pan18", lang)))
     labels, features = np.array([author.label for author in authors]), recipe.extractor().transform(authors)
     train, test = train_test_split(np.arange(len(authors)), test_size=0.5, stratify=labels, random_state=0)
-    split = Dataset.of(lang, [authors[row] for row in train], 10, 0).split
+    split = Dataset.of(lang, [authors[row] for row in train], np.arange(len(train)), 10, 0).split
     own, unseen, by_fold, answers = features[train], features[test], [], []
     for fold in range(11):
-        head, scores = split.fit_fold(recipe, 0, own, fold)
+        head = recipe.head(fold)
+        scores = head.own_probabilities(split.fit_fold(head, own, fold))
         answers.append(head.predict_proba(unseen))
         by_fold.append(np.sum(split.classes[scores.argmax(axis=1)] == split.labels[split.folds == fold]))
     finals = {"best_fold": answers[np.argmax(by_fold)], "average": np.mean(answers[:10], axis=0), "refit": answers[10]}

@@ -14,7 +14,7 @@ from benchmarks.common import data, record
 from pipelines.demo.corpus import generate_authors
 
 # Ten folds and no refit.
-TRAIN = "-m", "pipelines", "train", "--set", "final=average"
+TRAIN = "-m", "pipelines", "train", "--model", "multiview", "--set", "final=average"
 # The same ten tiny folds in one process without Ray, imports included.
 WITHOUT_RAY = """
 import sys, pipelines
@@ -24,7 +24,7 @@ from pipelines.dataset import datasets_by_language
 recipe = Recipe.configure("multiview", {"min_steps": 1, "epochs": 1})
 features = dataset.extract(recipe)
 for fold in range(10):
-    dataset.split.fit_fold(recipe, 0, features, fold)
+    dataset.split.fit_fold(recipe.head(fold), features, fold)
 """
 
 

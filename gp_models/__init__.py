@@ -6,8 +6,6 @@ from gp_models.author import Author
 from gp_models.errors import InputError
 
 if TYPE_CHECKING:
-    from sklearn.pipeline import Pipeline
-
     from gp_models.files import PathLike
     from gp_models.profiler import Profiler
 
@@ -15,7 +13,7 @@ __version__ = "0.1.0"
 __all__ = ["Author", "InputError", "create", "load"]
 
 
-def create(name: str, *, seed: int = 0, **settings: Any) -> "Pipeline":
+def create(name: str, *, seed: int = 0, **settings: Any) -> Any:
     """An unfitted scikit-learn estimator of the named model's text view. A sample is a text or a list of posts."""
     from gp_models.recipe import Recipe
 

@@ -9,6 +9,8 @@ from gp_models.errors import InputError
 UNKNOWN_LANGUAGE = "und"
 FEMALE = "female"
 MALE = "male"
+# Ten times the longest author of any PAN corpus.
+MAX_CHARACTERS = 5_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +29,24 @@ class Author:
         for name, kind in (("posts", str), ("photos", str | os.PathLike)):
             given = getattr(self, name)
             items = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+            # Readers give tuples of plain texts, millions of times.
+            if items is given and set(map(type, items)) <= {str}:
+                continue
             if isinstance(given, Mapping) or not all(isinstance(item, kind) for item in items):
                 raise InputError(f"Expected a text or a list of texts as an author's {name}, but got {given!r:.60}.")
             object.__setattr__(self, name, tuple(map(str, items)))
         if not isinstance(self.id, str) or not isinstance(self.label, str | None):
             raise InputError(f"Expected an author's id and label as text, but got {self.id!r} and {self.label!r}.")
+        check_length(self.id, sum(map(len, self.posts)))
 
     @property
     def has_text(self) -> bool:
         return any(post and not post.isspace() for post in self.posts)
+
+
+def check_length(author_id: str, characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise InputError(
+            f"Author {author_id} has more than {MAX_CHARACTERS:,} characters of text, which is the limit. "
+            "Check that the author column is the right one, or keep a part of their posts."
+        )

@@ -12,9 +12,9 @@ def _split_windows(value: Any) -> Any:
 
 def parse_feature_type(name: str) -> tuple[str, int, int]:
     """`char:1-5` -> ("char", 1, 5)."""
-    match = re.fullmatch(r"(token|char):([1-9]\d?)(?:-([1-9]\d?))?", name)
+    match = re.fullmatch(r"(token|char|lower):([1-9]\d?)(?:-([1-9]\d?))?", name)
     if not match or int(match[2]) > int(match[3] or match[2]):
-        raise ValueError("expected n-grams such as token:1, char:1-5 or token:1-2+char:3")
+        raise ValueError("expected n-grams such as token:1, char:1-5, lower:4 or token:1-2+char:3")
     return match[1], int(match[2]), int(match[3] or match[2])
 
 

@@ -9,29 +9,22 @@ import numpy as np
 import pandas as pd
 
 from gp_models.author import UNKNOWN_LANGUAGE, Author
+from gp_models.batches import author_batches
 from gp_models.errors import InputError
 from gp_models.files import PathLike, batched
-from gp_models.fusion import Answers, Evidence
+from gp_models.fusion import Answers
+from gp_models.language_model import LanguageModel, Reading
 from gp_models.photos.results import PhotoResult, PhotoSettings, read_photo
+from gp_models.photos.scenes import Scenes
 from gp_models.photos.vote import FaceCounts
 from gp_models.recipe import Recipe
-from gp_models.text.head import text_probabilities
+from gp_models.text.encoder.settings import Embed, LocalEmbedder
 
 if TYPE_CHECKING:
     from gp_models.photos.analyzer import PhotoAnalyzer
 
 PhotoResults = Mapping[str, PhotoResult]
-_AUTHOR_BATCH = 1000
 _PHOTO_BATCH = 32
-
-
-@dataclass
-class LanguageModel:
-    """One language's heads, whose probabilities are averaged, with its labels and their training shares."""
-
-    heads: list[Any]
-    classes: np.ndarray
-    prior: np.ndarray
 
 
 @dataclass
@@ -41,32 +34,81 @@ class Profiler:
     photo_settings: PhotoSettings
     seed: int
     weights: PathLike | None = None
+    embed: Embed | None = None
 
     @property
     def labels(self) -> list[str]:
         return sorted({str(label) for model in self.languages.values() for label in model.classes})
 
-    def predict(self, authors: Iterable[Author], photos: PhotoResults | None = None) -> pd.DataFrame:
-        """A row per author, in their order. Photos are analysed here unless their results are given."""
-        tables = [table for _, table in self.predict_batches(authors, photos)]
+    def predict(
+        self,
+        authors: Iterable[Author],
+        photos: PhotoResults | None = None,
+        *,
+        min_confidence: float = 0.0,
+        prior: Mapping[str, float] | None = None,
+    ) -> pd.DataFrame:
+        """A row per author, in their order. Photos are analysed here unless their results are given.
+
+        An answer less likely than `min_confidence` is left empty. `prior` gives the labels' shares among these
+        authors, where they are known to differ from the training corpus's.
+        """
+        tables = [table for _, table in self.predict_batches(authors, photos, min_confidence, prior)]
         if not tables:
             raise InputError("There are no authors to predict for.")
         return pd.concat(tables, ignore_index=True)
 
     def predict_batches(
-        self, authors: Iterable[Author], photos: PhotoResults | None = None
+        self,
+        authors: Iterable[Author],
+        photos: PhotoResults | None = None,
+        min_confidence: float = 0.0,
+        prior: Mapping[str, float] | None = None,
     ) -> Iterator[tuple[list[Author], pd.DataFrame]]:
         """`predict` for more authors than fit in memory."""
-        for batch in batched(authors, _AUTHOR_BATCH):
-            if not all(isinstance(author, Author) for author in batch):
-                raise InputError("Expected authors, from pipelines.read_corpus or made with gp_models.Author.")
-            langs = np.array([self.language_for(author) for author in batch])
+        if not 0 <= min_confidence <= 1:
+            raise InputError(f"--min-confidence is a probability from 0 to 1, such as 0.7, not {min_confidence:g}.")
+        for label in sorted(set(prior or ()) - set(self.labels)):
+            raise InputError(f"--prior names {label!r}, but the model's labels are: {', '.join(self.labels)}.")
+        for batch in author_batches(authors):
             results = self._analyze_photos(batch) if photos is None else photos
             tables = []
-            for lang in map(str, np.unique(langs)):
-                rows = np.flatnonzero(langs == lang)
-                tables.append(self._predict_language(lang, [batch[row] for row in rows], results).set_axis(rows))
+            for lang, rows in self.by_language(batch).items():
+                own = [batch[row] for row in rows]
+                answers = self.answer(lang, own, self.read(lang, own), results, prior).with_confidence(min_confidence)
+                tables.append(prediction_table(own, lang, answers, self.labels).set_axis(rows))
             yield batch, pd.concat(tables).sort_index()
+
+    def by_language(self, authors: Sequence[Author]) -> dict[str, np.ndarray]:
+        """The rows that each language's model serves."""
+        langs = np.array([self.language_for(author) for author in authors])
+        return {str(lang): np.flatnonzero(langs == lang) for lang in np.unique(langs)}
+
+    def extractor(self, lang: str) -> Any:
+        self.embed = self.embed or LocalEmbedder(self.weights)
+        return self.recipe.extractor(lang).using(self.embed)
+
+    def read(self, lang: str, authors: Sequence[Author]) -> Reading:
+        """The text's view alone."""
+        authors = [author if author.lang == lang else replace(author, lang=lang) for author in authors]
+        return self.languages[lang].read(authors, self.extractor(lang).transform(authors))
+
+    def answer(
+        self,
+        lang: str,
+        authors: Sequence[Author],
+        reading: Reading,
+        photos: PhotoResults,
+        prior: Mapping[str, float] | None = None,
+    ) -> Answers:
+        """All views together."""
+        model = self.languages[lang]
+        evidence = reading.evidence(FaceCounts.of(authors, photos), self.recipe.settings["keep_labels"])
+        if model.level and model.level.fusion:
+            answers = model.level.fusion.decide(evidence, Scenes.of(authors, photos), model.classes, model.prior)
+        else:
+            answers = self.recipe.rule().decide(evidence, model.classes, model.prior)
+        return answers.with_prior(model.prior, model.shares(prior)) if prior else answers
 
     def language_for(self, author: Author) -> str:
         """Which of the models serves an author. Where either side names no language, a lone model does."""
@@ -82,15 +124,6 @@ class Profiler:
             "Pick one of those with --lang, or train on that language."
         )
 
-    def _predict_language(self, lang: str, authors: list[Author], photos: PhotoResults) -> pd.DataFrame:
-        model = self.languages[lang]
-        features = self.recipe.extractor().transform([replace(author, lang=lang) for author in authors])
-        text = np.mean([text_probabilities(head, features, model.classes) for head in model.heads], axis=0)
-        text[[not author.has_text for author in authors]] = np.nan
-        evidence = Evidence(text, FaceCounts.of(authors, photos))
-        answers = self.recipe.fusion().decide(evidence, model.classes, model.prior)
-        return prediction_table(authors, lang, answers, evidence.faces, model.classes, self.labels)
-
     def _analyze_photos(self, authors: Sequence[Author]) -> PhotoResults:
         results: dict[str, PhotoResult] = {}
         for paths in batched((photo for author in authors for photo in author.photos), _PHOTO_BATCH):
@@ -104,16 +137,9 @@ class Profiler:
         return PhotoAnalyzer.load(self.photo_settings, self.weights)
 
 
-def prediction_table(
-    authors: Sequence[Author],
-    lang: str,
-    answers: Answers,
-    faces: FaceCounts,
-    classes: np.ndarray,
-    labels: Sequence[str],
-) -> pd.DataFrame:
-    """`classes` are this language's labels, and `labels` those of all languages."""
-    by_label = dict(zip(classes, answers.probabilities.T, strict=True))
+def prediction_table(authors: Sequence[Author], lang: str, answers: Answers, labels: Sequence[str]) -> pd.DataFrame:
+    """`labels` are those of all languages."""
+    by_label, faces = dict(zip(answers.classes, answers.probabilities.T, strict=True)), answers.evidence.faces
     skipped = (f"unusable photos: {count}" if count else "" for count in faces.unusable)
     return pd.DataFrame(
         {

@@ -9,22 +9,27 @@ from functools import cache
 from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter, ValidationError
-from sklearn.pipeline import Pipeline
 
 from gp_models.errors import InputError
 from gp_models.files import as_path
 from gp_models.fusion import RuleFusion
-from gp_models.registry import MODELS
+from gp_models.registry import MODELS, Model
 
 # The run supplies these.
 _NOT_SETTINGS = ("random_state",)
 
 
 @dataclass(frozen=True)
-class Saving:
-    """The saved model: the best fold's head, all the folds' heads, or one more, fitted on every author."""
+class Finishing:
+    """What is made of the folds.
+
+    The `final` model is the best fold's head, all the folds' heads, or one more, fitted on every author. With
+    `keep_labels`, calibration changes the text's probabilities but never its label, nor what the rule reads.
+    """
 
     final: Literal["best_fold", "average", "refit"] = "refit"
+    fusion: Literal["learned", "rule"] = "learned"
+    keep_labels: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,15 +51,18 @@ class Recipe:
         for key in sorted(wanted.keys() - settings.keys()):
             close = difflib.get_close_matches(key, settings, n=1)
             hint = f"Did you mean {close[0]}?" if close else f"Its settings are: {', '.join(settings)}."
+            owners = [other for other in MODELS if any(key in _fields(part) for part in _parts(other).values())]
+            if owners:
+                hint = f"It belongs to {', '.join(owners)}: choose one with --model."
             raise InputError(f"The model {name} has no setting {key!r}. {hint}")
         return cls(name, settings)
 
     @property
-    def is_quick(self) -> bool:
-        return MODELS[self.name].quick
+    def model(self) -> Model:
+        return MODELS[self.name]
 
     def settings_of(self, part: str) -> dict[str, Any]:
-        own = {field.name for field in fields(_parts(self.name)[part])}
+        own = _fields(_parts(self.name)[part])
         return {key: value for key, value in self.settings.items() if key in own}
 
     @property
@@ -63,27 +71,40 @@ class Recipe:
         return self.settings_of("extractor") | self.settings_of("head")
 
     def for_saving(self) -> Self:
-        """Without the folder of the word vectors: a saved model has its rows, and travels to other people."""
-        vectors = self.settings.get("vectors")
-        return replace(self, settings=self.settings | ({"vectors": as_path(vectors).name} if vectors else {}))
+        """With files and folders by name alone: a saved model travels to other people."""
+        paths = {key: self.settings.get(key) for key in ("vectors", "encoder")}
+        names = {key: as_path(path).name for key, path in paths.items() if path and as_path(path).exists()}
+        if paths["vectors"]:
+            names["vectors"] = as_path(paths["vectors"]).name
+        return replace(self, settings=self.settings | names)
 
-    def extractor(self) -> Any:
-        return _build(_parts(self.name)["extractor"], self.settings)
+    def extractor(self, lang: str | None = None) -> Any:
+        return _build(_parts(self.name)["extractor"], self.settings | ({"lang": lang} if lang else {}))
 
     def head(self, seed: int) -> Any:
         return _build(_parts(self.name)["head"], {**self.settings, "random_state": seed})
 
-    def fusion(self) -> RuleFusion:
+    def rule(self) -> RuleFusion:
         return _build(RuleFusion, self.settings)
 
-    def estimator(self, seed: int) -> Pipeline:
+    def estimator(self, seed: int) -> Any:
+        from sklearn.pipeline import Pipeline
+
+        from gp_models.estimator import StackedClassifier
+
+        if self.model.stacked:
+            return StackedClassifier(self.extractor(), self.head(seed), self.model.copies, random_state=seed)
         return Pipeline([("extractor", self.extractor()), ("head", self.head(seed))])
 
 
 @cache
 def _parts(name: str) -> dict[str, Any]:
     extractor, head = map(pkgutil.resolve_name, (MODELS[name].extractor, MODELS[name].head))
-    return {"extractor": extractor, "head": head, "fusion": RuleFusion, "saving": Saving}
+    return {"extractor": extractor, "head": head, "rule": RuleFusion, "finishing": Finishing}
+
+
+def _fields(part: Any) -> set[str]:
+    return {field.name for field in fields(part)}
 
 
 _adapter = cache(TypeAdapter)

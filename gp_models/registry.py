@@ -6,13 +6,19 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Model:
-    """A `quick` model fits in seconds on a CPU. `space` is its default in `tune`. `reveals` goes on its card."""
+    """A `quick` model fits in seconds on a CPU. A `stacked` one is several models, which take all cores together.
+
+    `copies` is the number of shortened texts that it is calibrated on. `space` is its default in `tune`.
+    `reveals` goes on its card.
+    """
 
     about: str
     extractor: str
     head: str
     settings: dict[str, Any] = field(default_factory=dict)
     quick: bool = False
+    stacked: bool = False
+    copies: int = 6000
     space: str = "default"
     reveals: str = "characters and words of the training text, though none that only one author used"
 
@@ -25,10 +31,27 @@ _ROWS = "every training author's terms and label. Share it only as you would sha
 
 def _classic(about: str, head: str, reveals: str = _TERMS, **settings: Any) -> Model:
     parts = "gp_models.text.extract:NgramExtractor", f"gp_models.text.classic.heads:{head}"
-    return Model(about, *parts, settings, quick=True, space="classic", reveals=reveals)
+    return Model(about, *parts, {"keep_labels": True, **settings}, quick=True, space="classic", reveals=reveals)
 
 
 MODELS = {
+    "ngram": Model(
+        "A stack of linear models on word and character n-grams.",
+        "gp_models.text.extract:PostNgramExtractor",
+        "gp_models.text.ngram_head:NgramHead",
+        quick=True,
+        stacked=True,
+        space="ngram",
+    ),
+    "ensemble": Model(
+        "A stack of linear models on word and character n-grams, and on a pretrained encoder's view of the posts.",
+        "gp_models.text.ensemble:EnsembleExtractor",
+        "gp_models.text.ensemble:EnsembleHead",
+        quick=True,
+        stacked=True,
+        copies=1500,
+        space="ngram",
+    ),
     "multiview": Model(
         "A network with a character CNN, a word CNN and a TF-IDF branch, with the best settings that we found.",
         _TEXT,
@@ -63,6 +86,8 @@ MODELS = {
             "epochs": 1,
             "min_steps": 30,
             "tie": "male",
+            "fusion": "rule",
+            "keep_labels": True,
             "final": "best_fold",
         },
         space="martinc2018",
@@ -78,4 +103,4 @@ MODELS = {
         features="char:1-5",
     ),
 }
-DEFAULT_MODEL = DEFAULT_TUNED_MODEL = "multiview"
+DEFAULT_MODEL, DEFAULT_TUNED_MODEL = "ngram", "multiview"

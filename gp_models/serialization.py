@@ -1,6 +1,7 @@
-"""A fitted head <-> safetensors bytes. Only data is written, so loading runs no code from the file."""
+"""A fitted head or second level <-> safetensors bytes. Only data is written, so loading runs no code from the file."""
 
 import json
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,20 @@ from safetensors.numpy import load, save
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from gp_models.calibration import Calibration
+from gp_models.language_model import SecondLevel
+from gp_models.learned_fusion import LearnedFusion, PhotoStack
+from gp_models.prevalence.shares import Reference
+from gp_models.prevalence.shift import WordProfile
+from gp_models.ridge import Ridge
 from gp_models.text.vocabulary import Vocabulary
 
 _OUTLINE = "outline"
+# The only classes that a file can name. Their names and fields are part of the format.
+_PARTS = {
+    f"${part.__name__.lower()}": part
+    for part in (Vocabulary, Ridge, Calibration, PhotoStack, LearnedFusion, Reference, WordProfile, SecondLevel)
+}
 
 
 def _learned_state(estimator: Any) -> dict[str, Any]:
@@ -25,6 +37,14 @@ def _restored(estimator: Any, state: dict[str, Any]) -> Any:
 
 
 def dump_head(head: Any) -> bytes:
+    return dump(_learned_state(head))
+
+
+def load_head(unfitted: Any, content: bytes) -> Any:
+    return _restored(unfitted, parse(content, unfitted))
+
+
+def dump(root: Any) -> bytes:
     arrays: dict[str, np.ndarray] = {}
 
     def keep(array: np.ndarray) -> str:
@@ -32,8 +52,8 @@ def dump_head(head: Any) -> bytes:
         return name
 
     def encode(value: Any) -> Any:
-        if isinstance(value, Vocabulary):
-            return {"$vocabulary": vars(value)}
+        if (name := f"${type(value).__name__.lower()}") in _PARTS:
+            return {name: {field.name: getattr(value, field.name) for field in fields(value)}}
         if isinstance(value, BaseEstimator):
             return {"$classifier": _learned_state(value)}
         if isinstance(value, sparse.csr_array):
@@ -47,19 +67,20 @@ def dump_head(head: Any) -> bytes:
             return {"$labels": value.tolist()} if value.dtype.kind in "UO" else {"$array": keep(value)}
         return value.item()
 
-    outline = json.dumps(_learned_state(head), default=encode).encode()
+    outline = json.dumps(root, default=encode).encode()
     return save({**arrays, _OUTLINE: np.frombuffer(outline, np.uint8)})
 
 
-def load_head(unfitted: Any, content: bytes) -> Any:
+def parse(content: bytes, head: Any = None) -> Any:
+    """`head` makes the classifier whose state the file may hold."""
     arrays = load(content)
 
     def decode(node: dict[str, Any]) -> Any:
+        if (name := next(iter(node), "")) in _PARTS:
+            return _PARTS[name](**node[name])
         match node:
-            case {"$vocabulary": parts}:
-                return Vocabulary(**parts)
             case {"$classifier": state}:
-                return _restored(unfitted.new_classifier(), state)
+                return _restored(head.new_classifier(), state)
             case {"$rows": [data, columns, bounds, shape]}:
                 rows = sparse.csr_array((data, columns, bounds), shape=tuple(shape))
                 rows.check_format()
@@ -74,4 +95,4 @@ def load_head(unfitted: Any, content: bytes) -> Any:
                 return arrays[name]
         return node
 
-    return _restored(unfitted, json.loads(arrays[_OUTLINE].tobytes(), object_hook=decode))
+    return json.loads(arrays[_OUTLINE].tobytes(), object_hook=decode)

@@ -1,4 +1,4 @@
-"""The saved model: `models/profiler.json`, and each language's heads as safetensors files."""
+"""The saved model: `models/profiler.json`, and each language's heads and second level as safetensors files."""
 
 import hashlib
 import json
@@ -14,14 +14,15 @@ from upath import UPath
 from gp_models import __version__
 from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable, safe_name
+from gp_models.language_model import LanguageModel
+from gp_models.layout import MANIFEST, MODELS
 from gp_models.photos.results import PhotoSettings
-from gp_models.profiler import LanguageModel, Profiler
+from gp_models.profiler import Profiler
 from gp_models.recipe import Recipe
-from gp_models.serialization import dump_head, load_head
+from gp_models.serialization import dump, dump_head, load_head, parse
 
-FORMAT = 1
-MODELS = "models"
-MANIFEST = "profiler.json"
+# Format 1 lacks the second level.
+FORMAT = 2
 _LIBRARIES = ("numba", "numpy", "scikit-learn", "timm", "tokenizers", "torch")
 
 
@@ -35,6 +36,10 @@ def profiler_files(profiler: Profiler) -> Iterator[tuple[str, bytes]]:
             hashes.append(hashlib.sha256(content).hexdigest())
             yield f"{MODELS}/{_head_name(lang, index)}", content
         languages[lang] = {"classes": model.classes.tolist(), "prior": model.prior.tolist(), "heads": hashes}
+        if model.level:
+            content = dump(model.level)
+            languages[lang]["second_level"] = hashlib.sha256(content).hexdigest()
+            yield f"{MODELS}/{_level_name(lang)}", content
     manifest = {
         "format": FORMAT,
         "model": profiler.recipe.name,
@@ -75,13 +80,19 @@ def load_profiler(run: PathLike, weights: PathLike | None = None) -> Profiler:
 
 
 def _load_language(folder: UPath, lang: str, entry: dict[str, Any], recipe: Recipe, seed: int) -> LanguageModel:
-    heads = []
-    for index, expected in enumerate(entry["heads"]):
-        content = (folder / _head_name(lang, index)).read_bytes()
+    def read(name: str, expected: str) -> bytes:
+        content = (folder / name).read_bytes()
         if hashlib.sha256(content).hexdigest() != expected:
-            raise ValueError(f"{_head_name(lang, index)} does not match its checksum")
-        heads.append(load_head(recipe.head(seed), content))
-    return LanguageModel(heads, np.array(entry["classes"]), np.array(entry["prior"]))
+            raise ValueError(f"{name} does not match its checksum")
+        return content
+
+    heads = [load_head(recipe.head(seed), read(_head_name(lang, at), own)) for at, own in enumerate(entry["heads"])]
+    level = parse(read(_level_name(lang), entry["second_level"])) if "second_level" in entry else None
+    return LanguageModel(heads, np.array(entry["classes"]), np.array(entry["prior"]), level)
+
+
+def _level_name(lang: str) -> str:
+    return f"{safe_name(lang)}/second-level.safetensors"
 
 
 def _head_name(lang: str, index: int) -> str:

@@ -4,22 +4,44 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pipelines.checking import check
     from pipelines.comparison import compare
     from pipelines.corpus import read_corpus
-    from pipelines.prediction import evaluate, faces, predict
+    from pipelines.evaluation import evaluate
+    from pipelines.explaining import explain
+    from pipelines.face_table import faces
+    from pipelines.group_shares import prevalence
+    from pipelines.prediction import predict
+    from pipelines.sampling import sample
     from pipelines.training import train, tune
 
-__all__ = ["compare", "evaluate", "faces", "predict", "read_corpus", "train", "tune"]
+__all__ = [
+    "check",
+    "compare",
+    "evaluate",
+    "explain",
+    "faces",
+    "predict",
+    "prevalence",
+    "read_corpus",
+    "sample",
+    "train",
+    "tune",
+]
 
 # Imported on first use, so that `--help` loads none of the heavy libraries.
 _HOMES = {
     "read_corpus": "corpus",
+    "check": "checking",
     "train": "training",
     "tune": "training",
     "compare": "comparison",
     "predict": "prediction",
-    "evaluate": "prediction",
-    "faces": "prediction",
+    "evaluate": "evaluation",
+    "explain": "explaining",
+    "prevalence": "group_shares",
+    "sample": "sampling",
+    "faces": "face_table",
 }
 
 

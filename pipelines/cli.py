@@ -16,9 +16,11 @@ from gp_models.errors import InputError
 from gp_models.registry import DEFAULT_MODEL, DEFAULT_TUNED_MODEL
 from pipelines import summaries
 from pipelines.cli_options import (
+    By,
     CorpusPath,
     Group,
     Json,
+    MinConfidence,
     Model,
     Overwrite,
     RunOutput,
@@ -27,6 +29,7 @@ from pipelines.cli_options import (
     TableOutput,
     cluster_options,
     corpus_options,
+    parse_prior,
     photo_options,
     training_options,
     with_groups,
@@ -68,6 +71,13 @@ def demo(
     run = run_demo(output, seed=seed, overwrite=overwrite, **photo, **cluster)
     _finish_run(run, as_json)
     (say if as_json else summaries.show_line)(NEXT_STEPS)
+
+
+@app.command()
+@with_groups(reading=corpus_options)
+def check(reading: Group, corpus: CorpusPath, as_json: Json = False) -> None:
+    """Say what was read, what was skipped and what looks wrong."""
+    _finish(pipelines.check(pipelines.read_corpus(corpus, **reading)), summaries.show_check, as_json)
 
 
 @app.command()
@@ -125,7 +135,7 @@ def compare(
     """Rank classifiers and feature types on the same folds, from the text."""
     run = pipelines.compare(pipelines.read_corpus(corpus, **reading), output, study=study, **training, **cluster)
     _finish(run.metrics, summaries.show_comparison, as_json)
-    say(f"Saved in {run.path}: results.csv, charts and metrics.json")
+    say(f"Saved in {run.path}: report.html, results.csv, charts and metrics.json")
 
 
 @app.command()
@@ -138,24 +148,102 @@ def predict(
     corpus: CorpusPath,
     output: TableOutput,
     format: Annotated[str, Option(metavar="table|pan", help="pan writes PAN's XML into the folder OUT.")] = "table",
+    min_confidence: MinConfidence = 0.0,
+    prior: Annotated[
+        str | None, Option(metavar="LABEL=SHARE", help="The labels' known shares here, such as female=0.3.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write a row per author."""
-    result = pipelines.predict(run, pipelines.read_corpus(corpus, **reading), output, format=format, **photo, **cluster)
+    answering: Group = {"format": format, "min_confidence": min_confidence, "prior": parse_prior(prior)}
+    result = pipelines.predict(run, pipelines.read_corpus(corpus, **reading), output, **answering, **photo, **cluster)
     _finish(result, summaries.show_predictions, as_json)
+    say("Counting these labels gives a biased share. To count, use `gender-profiler prevalence`.")
 
 
 @app.command()
 @with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def evaluate(
-    reading: Group, photo: Group, cluster: Group, run: RunPath, corpus: CorpusPath, as_json: Json = False
+    reading: Group,
+    photo: Group,
+    cluster: Group,
+    run: RunPath,
+    corpus: CorpusPath,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="FOLDER", help="For report.html, metrics.json and predictions.csv."),
+    ] = None,
+    by: By = None,
+    min_confidence: MinConfidence = 0.0,
+    as_json: Json = False,
 ) -> None:
     """Score a model on a labelled corpus."""
-    _finish(
-        pipelines.evaluate(run, pipelines.read_corpus(corpus, **reading), **photo, **cluster),
-        summaries.show_scores,
-        as_json,
+    authors = pipelines.read_corpus(corpus, **reading)
+    result = pipelines.evaluate(run, authors, output, by=by, min_confidence=min_confidence, **photo, **cluster)
+    _finish(result, summaries.show_scores, as_json)
+    say(
+        f"Saved in {output}: report.html, metrics.json and predictions.csv"
+        if output
+        else "For a report, add -o FOLDER."
     )
+
+
+@app.command()
+@with_groups(reading=corpus_options, photo=photo_options)
+def explain(
+    reading: Group,
+    photo: Group,
+    run: RunPath,
+    corpus: Annotated[str | None, Argument(metavar="[CORPUS]", help="The corpus that holds --author.")] = None,
+    author: Annotated[str | None, Option(metavar="ID", help="Explain this author's answer.")] = None,
+    top: Annotated[int, Option(help="The number of terms and passages to show.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """Show what the model relies on, overall or for one author."""
+    authors = pipelines.read_corpus(corpus, **reading) if corpus else None
+    result = pipelines.explain(run, authors, author=author, top=top, lang=reading["lang"], **photo)
+    _finish(result, summaries.show_explanation, as_json)
+
+
+@app.command()
+@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
+def prevalence(
+    reading: Group,
+    photo: Group,
+    cluster: Group,
+    run: RunPath,
+    corpus: CorpusPath,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FOLDER", help="For the CSV, the plot and the methods paragraph.")
+    ] = None,
+    by: By = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Estimate each gender's share of a group, with an interval. --labels takes a labelled `sample`."""
+    sampled = {name: reading[name] for name in ("labels", "author_column", "label_column", "encoding")}
+    if reading["labels"]:
+        reading |= {"labels": None, "label_column": None}
+    authors = pipelines.read_corpus(corpus, **reading)
+    result = pipelines.prevalence(run, authors, output, by=by, seed=seed, **sampled, **photo, **cluster)
+    _finish(result, summaries.show_prevalence, as_json)
+    say(f"Wrote {', '.join(result['files'])}" if output else "For a CSV, a plot and this paragraph, add -o FOLDER.")
+
+
+@app.command()
+@with_groups(reading=corpus_options)
+def sample(
+    reading: Group,
+    corpus: CorpusPath,
+    size: Annotated[int, Option("-n", metavar="N", help="The number of authors.")],
+    output: TableOutput,
+    seed: Seed = 0,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file, with any labels in it.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Draw a random sample of authors to label, for `prevalence --labels`."""
+    result = pipelines.sample(pipelines.read_corpus(corpus, **reading), size, output, seed=seed, overwrite=overwrite)
+    _finish(result, summaries.show_sample, as_json)
 
 
 @app.command()

@@ -7,17 +7,20 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from gp_models.author import FEMALE
 from gp_models.errors import InputError
 from gp_models.registry import MODELS
 
 CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="A PAN folder or a table, local or on s3://.")]
 RunPath = Annotated[str, Argument(metavar="RUN", help="The folder that `train` or `tune` wrote.")]
 RunOutput = Annotated[str, Option("--output", "-o", metavar="RUN", help="The folder for models and results.")]
-TableOutput = Annotated[str, Option("--output", "-o", metavar="OUT", help="A .csv, .jsonl or .parquet file.")]
+TableOutput = Annotated[str, Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx, .jsonl or .parquet file.")]
 Model = Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(MODELS)}.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, Option(help="Decides the folds and every random start.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run in the same folder.")]
+By = Annotated[str | None, Option(metavar="COLUMN", help="Also give the results for each value of this column.")]
+MinConfidence = Annotated[float, Option(metavar="P", help="Leave an answer undetermined below this probability.")]
 Group = dict[str, Any]
 
 
@@ -32,7 +35,9 @@ def corpus_options(
     author_column: Annotated[str | None, _text("NAME", "The table's column of author ids.")] = None,
     text_column: Annotated[str | None, _text("NAME", "The table's column of posts.")] = None,
     label_column: Annotated[str | None, _text("NAME", "The table's column of labels.")] = None,
+    labels: Annotated[str | None, _text("FILE", "A table of authors and their labels.")] = None,
     encoding: Annotated[str | None, _text("NAME", "The table's encoding, if it is not UTF-8.")] = None,
+    sheet: Annotated[str | None, _text("NAME", "The workbook's sheet, if several hold posts.")] = None,
 ) -> Group:
     return locals()
 
@@ -59,10 +64,11 @@ def training_options(
     seed: Seed = 0,
     settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a model setting.")] = None,
     vectors: Annotated[str | None, _text("FILE", "fastText vectors. {lang} stands for the language.")] = None,
+    by: By = None,
     overwrite: Overwrite = False,
 ) -> Group:
     parsed = dict(map(_parse_setting, settings or []))
-    return {"folds": folds, "seed": seed, "settings": parsed, "vectors": vectors, "overwrite": overwrite}
+    return {"folds": folds, "seed": seed, "settings": parsed, "vectors": vectors, "by": by, "overwrite": overwrite}
 
 
 def _parse_setting(assignment: str) -> tuple[str, str | None]:
@@ -70,6 +76,22 @@ def _parse_setting(assignment: str) -> tuple[str, str | None]:
     if not equals:
         raise InputError(f"--set takes KEY=VALUE, such as --set dropout=0.3, not {assignment!r}.")
     return key.replace("-", "_"), None if value.lower() in ("none", "null") else value
+
+
+def parse_prior(text: str | None) -> dict[str, float] | None:
+    """`female=0.3,male=0.7`, or `0.3` for the share of women."""
+    if text is None:
+        return None
+    from pipelines.corpus.base import parse_label
+
+    parts = [part.rpartition("=") for part in text.split(",")]
+    try:
+        shares = {parse_label(label) or FEMALE: float(share) for label, _, share in parts}
+    except ValueError:
+        shares = {}
+    if len(shares) < len(parts):
+        raise InputError(f"--prior takes each label's share, such as female=0.3,male=0.7, not {text!r}.")
+    return shares
 
 
 def with_groups(**groups: Callable[..., Group]) -> Callable[[Callable[..., None]], Callable[..., None]]:

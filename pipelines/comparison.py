@@ -14,15 +14,20 @@ from upath import UPath
 from gp_models.files import PathLike, safe_name, write_atomically
 from gp_models.recipe import Recipe
 from pipelines.console import progress
-from pipelines.corpus import Authors, read_labelled
-from pipelines.dataset import Dataset, datasets_by_language
+from pipelines.corpus import Authors, as_corpus
+from pipelines.dataset import Dataset, reported_datasets
+from pipelines.diagnostics import by_group, confusion, recalls
+from pipelines.embeddings import EmbeddingCache
+from pipelines.features import Photos
 from pipelines.fingerprint import fingerprint
 from pipelines.nested import as_answers, deal_groups, inner_answers, nested_answers
 from pipelines.options import Options
 from pipelines.outputs import csv_text
+from pipelines.report import study_page
 from pipelines.report.charts import study_chart
-from pipelines.run_folder import METRICS, RESULTS, Run, RunFolder
+from pipelines.run_folder import METRICS, REPORT, RESULTS, Run, RunFolder
 from pipelines.runtime import Runtime
+from pipelines.second_level import CrossFit
 from pipelines.significance import credit, leading_metric, p_values_against_best, scores_with_intervals
 from pipelines.study import Study, changed_settings
 from pipelines.tasks import run_tasks
@@ -34,23 +39,29 @@ def compare(corpus: Authors, output: PathLike, *, study: PathLike = "default", *
     """Rank classifiers and features by cross-validation on the text. `options` are those of `Options`."""
     chosen = Options(**options)
     grid = Study.load(study, chosen.overrides)
-    authors, problems = read_labelled(corpus)
-    datasets = datasets_by_language(authors, chosen.folds, chosen.seed)
+    source = as_corpus(corpus)
+    authors = list(source.labelled())
+    groups = source.groups(chosen.by) if chosen.by else None
+    photos = Photos(photo for author in authors for photo in author.photos)
+    datasets, problems = reported_datasets(authors, chosen.folds, chosen.seed, photos.digests, source.found)
 
     def compute(work: UPath) -> list[tuple[str, bytes | str]]:
         _fit_study(grid, datasets, work, chosen)
-        languages, charts = {}, []
+        languages = {}
+        pictures: dict[str, list[tuple[str, bytes]]] = {}
         rows: list[dict[str, Any]] = []
         for dataset in datasets:
-            languages[dataset.lang], by_key = _rank(grid, dataset, work, chosen.seed)
+            languages[dataset.lang], by_key = _rank(grid, dataset, work, chosen.seed, groups)
             rows += by_key.values()
-            for number, (title, keys) in enumerate(grid.charts, start=1):
-                chart = study_chart(title, [by_key[key] for key in keys], languages[dataset.lang])
-                charts.append((f"charts/{safe_name(dataset.lang)}-{number}.png", chart))
+            pictures[dataset.lang] = [
+                (title, study_chart(title, [by_key[key] for key in keys], languages[dataset.lang]))
+                for title, keys in grid.charts
+            ]
         rows.sort(key=lambda row: -row[languages[row["lang"]]["metric"]])
         summary = {
             "folds": chosen.folds,
             "seed": chosen.seed,
+            "by": chosen.by,
             "languages": languages,
             "results": rows,
             "problems": problems,
@@ -58,11 +69,18 @@ def compare(corpus: Authors, output: PathLike, *, study: PathLike = "default", *
         return [
             (METRICS, json.dumps(summary, indent=2, ensure_ascii=False)),
             (RESULTS, csv_text(pd.DataFrame(rows))),
-            *charts,
+            (REPORT, study_page(summary, pictures)),
+            *(
+                (f"charts/{safe_name(lang)}-{number}.png", picture)
+                for lang, own in pictures.items()
+                for number, (_, picture) in enumerate(own, start=1)
+            ),
         ]
 
     data = [dataset.fingerprint(grid.recipes.values()) for dataset in datasets]
-    return RunFolder(output, fingerprint(data, grid, chosen.folds, chosen.seed)).complete(compute, chosen.overwrite)
+    return RunFolder(output, fingerprint(data, grid, chosen.folds, chosen.seed, groups)).complete(
+        compute, chosen.overwrite
+    )
 
 
 def _answers_file(work: UPath, lang: str, key: str) -> UPath:
@@ -87,27 +105,39 @@ def _fit_study(study: Study, datasets: list[Dataset], work: UPath, options: Opti
         done += len(answers)
 
     jobs = [(lang, recipes) for (lang, _), recipes in shared.items()]
-    data, uses_gpu = {each.lang: each for each in datasets}, not all(each.is_quick for each in study.recipes.values())
+    data, uses_gpu = {each.lang: each for each in datasets}, not all(own.model.quick for own in study.recipes.values())
     with Runtime(options.address) as runtime, progress("Study", total, lambda: done):
-        run_tasks(partial(_answer, options.seed), jobs, data, runtime, options.request, keep, uses_gpu)
+        run_tasks(partial(_answer, options), jobs, data, runtime, options.request, keep, uses_gpu)
 
 
-def _answer(seed: int, dataset: Dataset, lang: str, recipes: Mapping[str, Recipe]) -> dict[tuple[str, str], bytes]:
-    split, features, groups = dataset.split, dataset.extract(next(iter(recipes.values()))), deal_groups(dataset, seed)
+def _answer(
+    options: Options, dataset: Dataset, lang: str, recipes: Mapping[str, Recipe]
+) -> dict[tuple[str, str], bytes]:
+    split, seed, groups = dataset.split, options.seed, deal_groups(dataset, options.seed)
+    features = dataset.extract(next(iter(recipes.values())), EmbeddingCache(options.weights))
     contents = {}
     for key, recipe in recipes.items():
-        scores = [split.fit_fold(recipe, seed, features, fold)[1] for fold in range(split.folds.max() + 1)]
-        answers = {"outer": as_answers(split.out_of_fold(scores))}
+        scores = [split.fit_fold(recipe.head(seed + fold), features, fold) for fold in range(split.folds.max() + 1)]
+        fit = CrossFit.of(dataset, recipe, scores, {})
+        # Where calibration changes no label, it can be spared.
+        own = (
+            recipe.head(seed).own_probabilities(fit.texts.scores)
+            if recipe.settings["keep_labels"]
+            else fit.probabilities
+        )
+        answers = {"outer": np.where(fit.texts.lengths > 0, as_answers(own), -1)}
         if groups is not None:
             answers["inner"] = inner_answers(recipe, seed, features, split, groups)
         contents[lang, key] = save(answers)
     return contents
 
 
-def _rank(study: Study, dataset: Dataset, work: UPath, seed: int) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+def _rank(
+    study: Study, dataset: Dataset, work: UPath, seed: int, by: Mapping[str, list[str]] | None
+) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """A language's summary, and each recipe's row."""
     split, groups = dataset.split, deal_groups(dataset, seed)
-    truth = np.searchsorted(split.classes, split.labels)
+    truth = split.targets
     stored = [load(_answers_file(work, dataset.lang, key).read_bytes()) for key in study.recipes]
     outer, metric = np.stack([each["outer"] for each in stored]), leading_metric(truth)
     p_values = p_values_against_best(credit(truth, outer, metric), split.folds)
@@ -133,5 +163,17 @@ def _rank(study: Study, dataset: Dataset, work: UPath, seed: int) -> tuple[dict[
         "baselines": {"majority": float(split.prior.max()), "random": float(np.sum(split.prior**2))},
         "chance": 1 / len(split.classes),
         "nested": nested,
+        "winner": _diagnose(dataset, outer[np.argmax([row[metric] for row in rows.values()])], by),
     }
     return summary, rows
+
+
+def _diagnose(dataset: Dataset, answers: np.ndarray, groups: Mapping[str, list[str]] | None) -> dict[str, Any]:
+    split, ids = dataset.split, [author.id for author in dataset.authors]
+    table = pd.DataFrame({"author": ids, "truth": split.labels, "gender": np.append(split.classes, "")[answers]})
+    return {
+        "confusion": confusion(table["truth"], table["gender"]),
+        "recall": recalls(table),
+        "folds": (table["truth"] == table["gender"]).groupby(split.folds).mean().tolist(),
+        "by_group": by_group(table, groups),
+    }

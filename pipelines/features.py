@@ -19,7 +19,8 @@ from gp_models.files import (
     write_atomically,
 )
 from gp_models.photos.results import OK, PhotoResult, PhotoSettings, read_photo
-from gp_models.photos.weights import locate, weights_folder
+from gp_models.weights import locate, weights_folder
+from pipelines.actors import map_on_actors
 from pipelines.console import progress
 from pipelines.corpus.base import Problems
 from pipelines.errors import RunFailed
@@ -51,32 +52,32 @@ class PhotoCache(Mapping[str, PhotoResult]):
     """Results by path. Only the driver touches the cache, so it need not be on shared storage."""
 
     def __init__(self, photos: Photos, settings: PhotoSettings, weights: PathLike | None) -> None:
-        self._digests, self.settings, self.weights = photos.digests, settings, weights_folder(weights)
+        self.digests, self.settings, self.weights = photos.digests, settings, weights_folder(weights)
         # Published weights are pinned by hash in the code. Any others are told apart by their own.
         unpinned = [each for each in settings.weights if photos.digests and not each.sha256]
         hashes = [content_hash(as_path(locate(each, self.weights))) for each in unpinned]
         self._folder = cache_folder() / "photos" / fingerprint(asdict(settings), hashes, code_hash("gp_models.photos"))
 
     def __getitem__(self, path: str) -> PhotoResult:
-        content = self._digests[path]
+        content = self.digests[path]
         if isinstance(content, PhotoResult):
             return content
         return PhotoResult.from_dict(json.loads(self._file(content).read_bytes()))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._digests)
+        return iter(self.digests)
 
     def __len__(self) -> int:
-        return len(self._digests)
+        return len(self.digests)
 
     def missing(self) -> list[str]:
         """One path for each content that has no result yet."""
-        by_content = {content: path for path, content in self._digests.items() if isinstance(content, str)}
+        by_content = {content: path for path, content in self.digests.items() if isinstance(content, str)}
         known = map_in_threads(self._holds, by_content.values())
         return [path for path, is_known in zip(by_content.values(), known, strict=True) if not is_known]
 
     def store(self, row: Mapping[str, Any]) -> None:
-        if row["digest"] != self._digests[path := json.loads(row["path"])]:
+        if row["digest"] != self.digests[path := json.loads(row["path"])]:
             # Caching it would file this result under another photo's content.
             raise RunFailed(f"{path} changed, or a worker could not read it. Run the command again.")
         write_atomically(self._file(row["digest"]), row["result"])
@@ -129,6 +130,14 @@ def choose_photo_settings(
     return stored or PhotoSettings.default(options.gpus_per_worker != 0 and runtime.has_gpu())
 
 
+def analyzed(
+    paths: Iterable[str], options: ComputeOptions, runtime: Runtime, stored: PhotoSettings | None = None
+) -> PhotoCache:
+    cache = PhotoCache(Photos(paths), choose_photo_settings(options, runtime, stored), options.weights)
+    analyze_photos(cache, runtime, options.request)
+    return cache
+
+
 def analyze_photos(cache: PhotoCache, runtime: Runtime, request: Request, *, always_on_ray: bool = False) -> None:
     """Fill in what the cache lacks. Each result is stored as it arrives, so an interrupted run loses none."""
     if not (paths := cache.missing()):
@@ -155,29 +164,10 @@ def _in_this_process(paths: list[str], cache: PhotoCache) -> Iterator[Mapping[st
 def _on_ray_data(
     paths: list[str], cache: PhotoCache, runtime: Runtime, request: Request
 ) -> Iterator[Mapping[str, Any]]:
-    blocks = math.ceil(len(paths) / _BATCH)
-    pool = runtime.start().pool(blocks, request)
+    pool = runtime.start().pool(math.ceil(len(paths) / _BATCH), request)
     if runtime.is_cluster:
         given = (as_path(cache.weights) / each.file for each in cache.settings.weights if cache.weights)
         check_workers_see(pool, [paths[0], paths[-1], *(str(file) for file in given if file.is_file())])
 
-    import ray.data
-
-    dataset = ray.data.from_items(
-        [{"path": json.dumps(path)} for path in paths], override_num_blocks=blocks
-    ).map_batches(
-        PhotoWorker,
-        fn_constructor_args=(cache.settings, cache.weights),
-        compute=ray.data.ActorPoolStrategy(min_size=pool.fewest, max_size=pool.most),
-        batch_size=_BATCH,
-        num_cpus=1,
-        num_gpus=pool.gpus,
-    )
-
-    def batches() -> Iterator[Mapping[str, Any]]:
-        try:
-            yield from dataset.iter_batches(batch_size=None, prefetch_batches=0)
-        except ray.exceptions.RayError as error:
-            raise RunFailed.during("Analysing photos", error) from error
-
-    return batches()
+    rows = [{"path": json.dumps(path)} for path in paths]
+    return map_on_actors("Analysing photos", PhotoWorker, (cache.settings, cache.weights), rows, _BATCH, pool)

@@ -18,8 +18,10 @@ from gp_models.errors import InputError
 from gp_models.files import as_path, safe_name, write_atomically
 from gp_models.recipe import Recipe
 from gp_models.serialization import dump_head, load_head
+from gp_models.split import Split
+from gp_models.text.encoder.settings import Embed
 from pipelines.console import progress
-from pipelines.dataset import Dataset, Split
+from pipelines.dataset import Dataset
 from pipelines.errors import RunFailed
 from pipelines.fingerprint import fingerprint
 from pipelines.resources import Pool, Request, use_own_share
@@ -41,10 +43,18 @@ class FoldStore:
     def has(self, lang: str, fold: int) -> bool:
         return self._file(lang, fold, "scores").exists()
 
-    def save(self, lang: str, fold: int, scores: np.ndarray, head: Any = None) -> None:
-        if head is not None:
+    def kept_folds(self, folds: int) -> list[int]:
+        """Those whose heads may be saved. A refit on all authors counts as the fold after the last."""
+        return [folds] if self.recipe.settings["final"] == "refit" else list(range(folds))
+
+    def fit(self, lang: str, split: Split, features: Any, fold: int, keep_head: bool) -> None:
+        scores = split.fit_fold(head := self.recipe.head(self.seed + fold), features, fold)
+        if keep_head:
             write_atomically(self._file(lang, fold, "head"), dump_head(head))
         write_atomically(self._file(lang, fold, "scores"), save({"scores": scores}))
+
+    def all_scores(self, lang: str, folds: int) -> list[np.ndarray]:
+        return [self.scores(lang, fold) for fold in range(folds)]
 
     def scores(self, lang: str, fold: int) -> np.ndarray:
         return load(self._file(lang, fold, "scores").read_bytes())["scores"]
@@ -57,27 +67,32 @@ class FoldStore:
         return folder / f"{safe_name(lang)}-{fold}.{kind}.safetensors"
 
 
-def fit_folds(datasets: Sequence[Dataset], folds: int, store: FoldStore, runtime: Runtime, request: Request) -> None:
-    """Fill in the checkpoints that `store` lacks. A refit on all authors counts as the fold after the last."""
-    count = folds + (store.recipe.settings["final"] == "refit")
-    jobs = [(dataset.lang, fold) for dataset in datasets for fold in range(count)]
+def fit_folds(
+    datasets: Sequence[Dataset], folds: int, store: FoldStore, embed: Embed, runtime: Runtime, request: Request
+) -> None:
+    """Fill in the checkpoints that `store` lacks."""
+    jobs = [(dataset.lang, fold) for dataset in datasets for fold in sorted({*range(folds), *store.kept_folds(folds)})]
     if not (pending := [job for job in jobs if not store.has(*job)]):
         return
-    pool = None if store.recipe.is_quick else runtime.start().pool(len(pending), request)
-    unfinished = [dataset for dataset in datasets if dataset.lang in dict(pending)]
-    data = {dataset.lang: (dataset.split, dataset.extract(store.recipe)) for dataset in unfinished}
+    model, unfinished = store.recipe.model, [dataset for dataset in datasets if dataset.lang in dict(pending)]
+    pool = None if model.quick else runtime.start().pool(len(pending), request)
+    # In this process, only one language's features need to be in memory at a time.
+    rounds = [[dataset] for dataset in unfinished] if model.stacked and not runtime.is_cluster else [unfinished]
     with progress("Folds", len(jobs), lambda: sum(store.has(*job) for job in jobs)):
-        if pool:
-            _on_ray_train(pending, data, store, pool)
-        else:
-            # A trainer takes longer to start than these folds take to fit.
-            run_tasks(partial(_fit_one, store), pending, data, runtime, request)
+        for together in rounds:
+            data = {dataset.lang: (dataset.split, dataset.extract(store.recipe, embed)) for dataset in together}
+            own = [job for job in pending if job[0] in data]
+            if pool:
+                _on_ray_train(own, data, store, pool)
+            else:
+                # A trainer takes longer to start than these folds take to fit.
+                run_tasks(partial(_fit_one, store), own, data, runtime, request, threaded=model.stacked)
+            data.clear()
 
 
 def _fit_one(store: FoldStore, data: tuple[Split, Any], lang: str, fold: int) -> None:
     split, features = data
-    head, scores = split.fit_fold(store.recipe, store.seed, features, fold)
-    store.save(lang, fold, scores, head)
+    store.fit(lang, split, features, fold, keep_head=fold in store.kept_folds(split.folds.max() + 1))
 
 
 def _on_ray_train(jobs: list[tuple[str, int]], data: Mapping[str, Any], store: FoldStore, pool: Pool) -> None:

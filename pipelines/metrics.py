@@ -15,6 +15,11 @@ def wilson_interval(right: int, total: int) -> list[float]:
     return [max(0.0, float(centre - half)), min(1.0, float(centre + half))]
 
 
+def proportion(right: np.ndarray | pd.Series) -> dict[str, Any]:
+    hits = int(right.sum())
+    return {"authors": len(right), "accuracy": hits / len(right), "interval": wilson_interval(hits, len(right))}
+
+
 def search_score(truth: np.ndarray, probabilities: np.ndarray, classes: np.ndarray) -> float:
     """The mean of accuracy and ROC AUC. Accuracy alone is too noisy to rank trials on a few hundred authors."""
     from sklearn.metrics import roc_auc_score
@@ -60,7 +65,9 @@ def score(table: pd.DataFrame, has_photos: bool) -> dict[str, Any]:
         "coverage": per_view(lambda view: _share(answered[view])),
         "accuracy_answered": per_view(lambda view: _share(right[view][answered[view]])),
         "recall": {label: _share(right["combined"][truth == label]) for label in labels.index},
+        "recall_interval": {label: proportion(right["combined"][truth == label])["interval"] for label in labels.index},
         "majority_baseline": float(labels.max() / len(table)),
+        "random_baseline": float(((labels / len(table)) ** 2).sum()),
         "photo_effect": photo_effect if has_photos else None,
     }
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from gp_models.recipe import Recipe
-from pipelines.dataset import Dataset, Split
+from gp_models.split import Split, deal_folds
+from pipelines.dataset import Dataset
 from pipelines.significance import credit
 
 _GROUPS = 5
@@ -19,9 +20,10 @@ _GROUPS = 5
 
 def deal_groups(dataset: Dataset, seed: int) -> np.ndarray | None:
     """Each author's group, unless there are too few authors to leave two groups out and still train."""
-    counts = np.unique(dataset.split.labels[dataset.split.has_text], return_counts=True)[1]
+    split, leaders = dataset.split, dataset.leaders
+    counts = np.bincount(split.targets[split.has_text & (leaders == np.arange(len(leaders)))])
     groups = min(_GROUPS, np.sort(counts)[-2])
-    return Dataset.of(dataset.lang, dataset.authors, groups, seed).split.folds if groups >= 3 else None
+    return deal_folds(split.labels, split.has_text, leaders, groups, seed) if groups >= 3 else None
 
 
 def as_answers(scores: np.ndarray) -> np.ndarray:
@@ -34,7 +36,8 @@ def inner_answers(recipe: Recipe, seed: int, features: Any, split: Split, groups
     for first, second in combinations(range(len(answers)), 2):
         held = np.isin(groups, (first, second))
         own = np.full(len(groups), -1)
-        own[held] = as_answers(replace(split, folds=np.where(held, 0, 1)).fit_fold(recipe, seed, features, 0)[1])
+        scores = replace(split, folds=np.where(held, 0, 1)).fit_fold(head := recipe.head(seed), features, 0)
+        own[held] = as_answers(head.own_probabilities(scores))
         answers[first, groups == second], answers[second, groups == first] = own[groups == second], own[groups == first]
     return answers
 

@@ -37,6 +37,8 @@ class Options(ComputeOptions):
     settings: Mapping[str, Any] = field(default_factory=dict)
     vectors: PathLike | None = None
     overwrite: bool = False
+    # A column for each of whose values the scores are also given.
+    by: str | None = None
     # Said in the metrics, the report and the cards, such as that the corpus is synthetic.
     remark: str | None = None
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -12,13 +12,27 @@ import pyarrow as pa
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.files import atomic_writer, safe_name, write_atomically
+from gp_models.files import PathLike, as_path, atomic_writer, reachable, safe_name, write_atomically
 from pipelines.console import warn
+from pipelines.run_folder import is_run_file
+from pipelines.shared_storage import refuse_job_folder
 
-TABLE_ENDINGS = (".csv", ".jsonl", ".parquet")
+TABLE_ENDINGS = (".csv", ".jsonl", ".parquet", ".xlsx")
+_LONGEST_CELL, _MOST_ROWS = 32_767, 1_048_576
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = re.compile(r"^(?!-?\d+(?:\.\d+)?$)(?=[=+\-@\t\r])")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def output_path(output: PathLike, *inputs: PathLike | None) -> UPath:
+    """Where a result may go: not over what it was made from, nor into a saved run's own files."""
+    target = reachable(output)
+    refuse_job_folder(target)
+    if any(target.resolve() == as_path(each).resolve() for each in inputs if each):
+        raise InputError(f"{target} is the corpus itself, or its labels. Choose another -o.")
+    if is_run_file(target):
+        raise InputError(f"{target} is part of a saved run. Choose another -o.")
+    return target
 
 
 def check_table_name(output: UPath) -> None:
@@ -27,7 +41,7 @@ def check_table_name(output: UPath) -> None:
 
 
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:
-    table = table.copy()
+    table = table.rename(columns=lambda name: _FORMULA.sub("'", name))
     for name in table:
         if pd.api.types.is_bool_dtype(table[name]):
             table[name] = table[name].map({True: "true", False: "false"})
@@ -37,16 +51,18 @@ def csv_text(table: pd.DataFrame, header: bool = True) -> str:
 
 
 def write_table(output: UPath, batches: Iterable[pd.DataFrame], schema: pa.Schema | None = None) -> None:
-    """The file appears only when it is whole. `schema` types nested columns, which CSV leaves out."""
+    """The file appears only when it is whole. `schema` types nested columns, which CSV and xlsx leave out."""
+    nested = [field.name for field in schema or () if pa.types.is_nested(field.type)]
     with atomic_writer(output) as file:
         match output.suffix.lower():
             case ".parquet":
                 _write_parquet(file, batches, schema)
+            case ".xlsx":
+                _write_workbook(file, (batch.drop(columns=nested) for batch in batches))
             case ".jsonl":
                 for row in chain.from_iterable(batch.to_dict("records") for batch in batches):
                     file.write(json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n")
             case _:
-                nested = [field.name for field in schema or () if pa.types.is_nested(field.type)]
                 for index, batch in enumerate(batches):
                     file.write(csv_text(batch.drop(columns=nested), header=not index).encode(errors="replace"))
 
@@ -59,6 +75,29 @@ def _write_parquet(file: IO[bytes], batches: Iterable[pd.DataFrame], schema: pa.
     with ParquetWriter(file, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
+
+
+def _write_workbook(file: IO[bytes], batches: Iterable[pd.DataFrame]) -> None:
+    """Texts are typed as such, so that no id turns into a number and no post into a formula."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet, rows = workbook.create_sheet(), 1
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", value.encode(errors="replace").decode())[:_LONGEST_CELL])
+        text.data_type, text.number_format = "s", "@"
+        return text
+
+    for index, batch in enumerate(batches):
+        if (rows := rows + len(batch)) > _MOST_ROWS:
+            raise InputError(f"A workbook holds at most {_MOST_ROWS:,} rows. Write .csv or .parquet instead.")
+        for row in [*([batch.columns] if not index else []), *batch.itertuples(index=False)]:
+            sheet.append(list(map(cell, row)))
+    workbook.save(file)
 
 
 def write_pan(output: UPath, batches: Iterable[pd.DataFrame]) -> None:

@@ -19,10 +19,6 @@ from gp_models.errors import InputError
 _WORKERS_PER_GPU = 2
 
 
-def local_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @cache
 def local_gpus() -> int:
     """The GPUs that torch can use here. Without NVIDIA's driver there are none, and torch stays unloaded."""

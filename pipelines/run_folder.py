@@ -10,14 +10,14 @@ from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.files import PathLike, as_path, is_local, reachable, write_atomically
-from gp_models.store import MANIFEST, MODELS
+from gp_models.layout import MANIFEST, MODELS
 from pipelines.console import say
 from pipelines.fingerprint import code_hash, fingerprint
 from pipelines.run_lock import locked
 from pipelines.shared_storage import refuse_job_folder
 
 METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
-RESULTS = "results.csv"
+RESULTS, TRACES = "results.csv", "training-hashes.safetensors"
 _RECORD, _WORK, _PUBLISHED = "run.json", ".unfinished-run", "published.json"
 
 

@@ -10,9 +10,11 @@ import numpy as np
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.files import write_atomically
+from gp_models.files import PathLike, write_atomically
+from gp_models.recipe import Recipe
 from pipelines.console import progress
 from pipelines.dataset import Dataset
+from pipelines.embeddings import EmbeddingCache
 from pipelines.errors import RunFailed
 from pipelines.folds import FoldStore
 from pipelines.metrics import search_score
@@ -38,10 +40,13 @@ class Trial:
 def search_part(dataset: Dataset, seed: int) -> Dataset:
     """Half of each label's authors, in folds of their own. The other half is kept for the reported accuracy."""
     split, rng = dataset.split, np.random.default_rng(seed)
-    by_label = [rng.permutation(np.flatnonzero((split.labels == label) & split.has_text)) for label in split.classes]
-    rows = np.sort(np.concatenate([own[: len(own) // 2] for own in by_label if len(own) >= 4] or [np.empty(0, int)]))
+    leads = split.has_text & (dataset.leaders == np.arange(len(split.labels)))
+    by_label = [rng.permutation(np.flatnonzero((split.labels == label) & leads)) for label in split.classes]
+    chosen = np.concatenate([own[: len(own) // 2] for own in by_label if len(own) >= 4] or [np.empty(0, int)])
+    rows = np.flatnonzero(np.isin(dataset.leaders, chosen))
+    authors, leaders = [dataset.authors[row] for row in rows], np.searchsorted(rows, dataset.leaders[rows])
     try:
-        return Dataset.of(dataset.lang, [dataset.authors[row] for row in rows], SEARCH_FOLDS, seed)
+        return Dataset.of(dataset.lang, authors, leaders, SEARCH_FOLDS, seed)
     except InputError:
         raise InputError(
             f"The language {dataset.lang!r} has too few authors to tune on: the search needs {2 * SEARCH_FOLDS} "
@@ -55,6 +60,10 @@ class Search:
     parts: Sequence[Dataset]
     work: UPath
     seed: int
+    weights: PathLike | None
+
+    def extract(self, recipe: Recipe) -> list[Any]:
+        return [part.extract(recipe, EmbeddingCache(self.weights)) for part in self.parts]
 
     def store(self, settings: Mapping[str, Any]) -> FoldStore:
         return FoldStore(str(self.work / "search"), self.space.recipe(settings), self.seed)
@@ -101,9 +110,7 @@ class Search:
         )
         for trial in done:
             searcher.add_evaluated_point(trial.settings, trial.score)
-        base = self.space.recipe({})
-        features = [part.extract(base) for part in self.parts]
-        trainable = tune.with_parameters(_run_trial, search=self, features=features)
+        trainable = tune.with_parameters(_run_trial, search=self, features=self.extract(self.space.recipe({})))
         results = tune.Tuner(
             tune.with_resources(trainable, {"cpu": 1, "gpu": pool.gpus}),
             tune_config=tune.TuneConfig(
@@ -142,18 +149,20 @@ def _run_trial(settings: dict[str, Any], search: Search, features: list[Any]) ->
     use_own_share()
     store = search.store(settings)
     if store.recipe.settings_of("extractor") != search.space.recipe({}).settings_of("extractor"):
-        features = [part.extract(store.recipe) for part in search.parts]
+        features = search.extract(store.recipe)
     scores, weights = [], []
     for fold in range(SEARCH_FOLDS):
         for part, own in zip(search.parts, features, strict=True):
             if not store.has(part.lang, fold):
                 try:
-                    store.save(part.lang, fold, part.split.fit_fold(store.recipe, search.seed, own, fold)[1])
+                    store.fit(part.lang, part.split, own, fold, keep_head=False)
                 except InputError as error:
                     # Such as diverging: the worst of scores, and no reason to end the search.
                     tune.report({"score": 0.0, "folds": 0, "refusal": str(error)})
                     return
-            truth = part.split.labels[part.split.folds == fold]
-            scores.append(search_score(truth, store.scores(part.lang, fold), part.split.classes))
+            held = part.split.folds == fold
+            truth, has_text = part.split.labels[held], part.split.has_text[held]
+            probabilities = store.recipe.head(0).own_probabilities(store.scores(part.lang, fold)[has_text])
+            scores.append(search_score(truth[has_text], probabilities, part.split.classes))
             weights.append(len(truth))
         tune.report({"score": float(np.average(scores, weights=weights)), "folds": fold + 1})

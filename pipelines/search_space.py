@@ -12,7 +12,7 @@ from gp_models.recipe import Recipe
 from gp_models.registry import DEFAULT_TUNED_MODEL, MODELS
 from tune_spaces import Range, Space, SpaceError, built_in_spaces, parse_space
 
-_THRESHOLDS = {field.name for field in fields(RuleFusion)}
+_THRESHOLDS = {"fusion", *(field.name for field in fields(RuleFusion))}
 
 
 @dataclass(frozen=True)

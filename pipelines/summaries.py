@@ -5,7 +5,7 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from pipelines.console import printable
 
@@ -42,6 +42,9 @@ def show_scores(result: dict[str, Any]) -> None:
     for lang, scores in languages.items():
         if (coverage := scores["coverage"]["combined"]) < 1:
             show_line(f"{lang}: {1 - coverage:.1%} of the authors are undetermined, and count as wrong.")
+        for group, own in (scores["by_group"] or {}).items():
+            recall = ", ".join(f"{label} {each['accuracy']:.3f}" for label, each in own["recall"].items())
+            show_line(f"{lang}, {_cell(group)}: {own['accuracy']:.3f} of {own['authors']} authors. Recall: {recall}")
     if result.get("search"):
         best = ", ".join(f"{name}={_cell(value)}" for name, value in result["search"]["best"].items())
         show_line(f"Best of {len(result['search']['trials'])} trials: {best or 'the defaults'}")
@@ -86,6 +89,82 @@ def show_predictions(result: dict[str, Any]) -> None:
     show_line(f"Wrote {result['output']}")
 
 
+def show_check(result: dict[str, Any]) -> None:
+    _show_table(
+        ["Language", "Authors", "Labels", "Posts each", "Characters each"],
+        (
+            [
+                lang,
+                own["authors"],
+                ", ".join(f"{count} {label}" for label, count in own["labels"].items()) or None,
+                *("{median} ({least} to {most})".format(**own[name]) for name in ("posts_each", "characters_each")),
+            ]
+            for lang, own in result["languages"].items()
+        ),
+    )
+    show_line("{authors} authors ({unlabelled} without a label), {posts} posts and {photos} photos.".format(**result))
+    for kind, cases in result["details"].items():
+        show_line(f"\n{kind}: {len(cases)}")
+        for case in cases[:_TOP]:
+            show_line(f"  {_cell(case)}")
+        if cases[_TOP:]:
+            show_line("  … --json lists them all.")
+    if not result["details"]:
+        show_line("Nothing was skipped, and nothing looks wrong.")
+
+
+def show_explanation(result: dict[str, Any]) -> None:
+    if "answer" not in result:
+        for lang, terms in result["languages"].items():
+            show_line(f"Language {lang}: the terms that weigh most, in log-odds for one use")
+            _show_terms(terms)
+        return
+    answer, label = result["answer"], result["for"]
+    verdict = f"{label}, with probability {answer[f'p_{label}']:.2f}" if answer["gender"] else "undetermined"
+    show_line(f"Author {_cell(answer['author'])}: {verdict}. {answer['note']}".strip())
+    for name, effects in ("View", result["views"].items()), ("Passage", [each.values() for each in result["passages"]]):
+        if effects:
+            _show_table([f"Log-odds for {label}", name], ([f"{effect:+.3f}", text] for text, effect in effects))
+    _show_terms(result["terms"])
+
+
+def _show_terms(terms: Sequence[dict[str, Any]]) -> None:
+    cells: dict[tuple[str, str], list[str]] = {}
+    for each in terms:
+        cells.setdefault((each["view"], each["label"]), []).append(f"«{each['term']}» {each['effect']:.2g}")
+    if cells:
+        _show_table(["View", "For", "Terms"], ([*key, ", ".join(own)] for key, own in cells.items()))
+
+
+def show_prevalence(result: dict[str, Any]) -> None:
+    def cells(shares: dict[str, Any] | None, form: str) -> list[str | None]:
+        text = f"{{estimate:{form}}} ({{low:{form}}} to {{high:{form}}})"
+        return [text.format(**shares[label]) if shares else None for label in result["labels"]]
+
+    groups = [*result["groups"], *([result["overall"]] if result["by"] else [])]
+    _show_table(
+        ["Group", "Authors", "Undetermined", *result["labels"], "Status"],
+        (
+            [own["group"], own["authors"], own["undetermined"], *cells(own["shares"], ".1%"), own["status"]]
+            for own in groups
+        ),
+    )
+    if result["differences"]:
+        _show_table(
+            ["Difference", *result["labels"]],
+            ([f"{own['group']} − {own['versus']}", *cells(own["shares"], "+.1%")] for own in result["differences"]),
+        )
+    for own in groups:
+        if own["reason"]:
+            show_line(f"{_cell(own['group'])}: {own['reason']}")
+    show_line(f"\n{result['methods']}")
+
+
+def show_sample(result: dict[str, Any]) -> None:
+    show_line("Wrote {sampled} of {authors} authors to {output}.".format(**result))
+    show_line("Fill in the gender of every one, then pass that file to `gender-profiler prevalence --labels`.")
+
+
 def show_faces(result: dict[str, Any]) -> None:
     columns = ["detector", "photos", "faces", "female", "male"]
     _show_table([name.capitalize() for name in columns], [[result[name] for name in columns]])
@@ -97,11 +176,17 @@ def show_line(text: str) -> None:
 
 
 def _show_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    table = Table(*headers, box=box.SIMPLE_HEAD)
+    table = Table(*(Column(_cell(header), overflow="fold") for header in headers), box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*map(_cell, row))
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
 def _cell(value: Any) -> str:
-    return "–" if value is None else f"{value:.4f}" if isinstance(value, float) else printable(str(value))
+    return (
+        "–"
+        if value is None
+        else f"{value:.4f}"
+        if isinstance(value, float)
+        else printable(str(value).replace("\n", " "))
+    )

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from gp_models.cores import local_cpus
 from gp_models.errors import InputError
 from pipelines.errors import RunFailed
-from pipelines.resources import Request, local_cpus, use_own_share
+from pipelines.resources import Request, use_own_share
 from pipelines.runtime import Runtime
 
 # Starting Ray, and importing the models in each worker.
@@ -23,14 +24,18 @@ def run_tasks(
     request: Request,
     on_result: Callable[[Any], None] = lambda result: None,
     uses_gpu: bool = False,
+    threaded: bool = False,
 ) -> None:
-    """Call `function(data[lang], lang, *rest)` for each job `(lang, *rest)`, and hand on each result."""
+    """Call `function(data[lang], lang, *rest)` for each job `(lang, *rest)`, and hand on each result.
+
+    `threaded` jobs take this machine's cores by themselves, and go to Ray only on a cluster.
+    """
     seconds: list[float] = []
     for done, job in enumerate(jobs):
         workers, timed = min(request.workers or local_cpus(), len(jobs) - done), seconds[_WARM_UP_JOBS:]
         saving = (len(jobs) - done) * (sum(timed) / len(timed) if timed else 0) * (1 - 1 / workers)
         # A cluster's head is not there to compute.
-        if runtime.is_cluster or saving > _RAY_START_SECONDS:
+        if runtime.is_cluster or (saving > _RAY_START_SECONDS and not threaded):
             _on_ray(function, jobs[done:], data, runtime, request, on_result, uses_gpu)
             return
         started = time.monotonic()

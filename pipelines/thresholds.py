@@ -1,28 +1,26 @@
-"""The fusion rule's thresholds, searched on stored scores: nothing is retrained."""
+"""The kind of fusion and the rule's thresholds, searched on stored scores: nothing is retrained."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gp_models.fusion import Evidence, RuleFusion
-from pipelines.dataset import Split
 from pipelines.search_space import SearchSpace, distributions
+from pipelines.second_level import CrossFit
 
 _TRIALS = 120
 
 
-def search_thresholds(space: SearchSpace, parts: Sequence[tuple[Split, Evidence]], seed: int) -> dict[str, Any]:
-    """The thresholds that get most authors right. On a tie the model's own win, if the space allows them."""
+def search_thresholds(space: SearchSpace, parts: Sequence[CrossFit], seed: int) -> dict[str, Any]:
+    """The choice that gets most authors right. On a tie the model's own wins, if the space allows it."""
     defaults = space.defaults_in(space.thresholds)
-    if not space.thresholds or not any(evidence.faces.total.any() for _, evidence in parts):
-        # Without faces all thresholds score the same, and a random pick would meet photos later.
+    if not space.thresholds or not any(part.evidence.faces.photos.any() for part in parts):
+        # Without photos all choices score the same, and a random pick would meet some later.
         return {}
 
     import optuna
 
     def correct(choice: Mapping[str, Any]) -> int:
-        rule: RuleFusion = space.recipe(choice).fusion()
-        answers = ((rule.decide(evidence, split.classes, split.prior), split) for split, evidence in parts)
-        return sum(int((answer.combined == split.labels).sum()) for answer, split in answers)
+        recipe = space.recipe(choice)
+        return sum(int((part.answers(recipe).combined == part.dataset.split.labels).sum()) for part in parts)
 
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     if defaults:

@@ -7,18 +7,22 @@ import time
 import numpy as np
 import psutil
 
+from gp_models.language_model import LanguageModel
 from gp_models.photos.results import PhotoSettings
-from gp_models.profiler import LanguageModel, Profiler
+from gp_models.profiler import Profiler
 from gp_models.recipe import Recipe
 from gp_models.registry import MODELS
 from gp_models.store import profiler_files
 
 # The whole network, small enough to train in a moment.
 TINY = {"char_size": 8, "word_size": 8, "tfidf_units": 16, "min_steps": 15, "learning_rate": 0.01}
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def tiny(model):
-    return {} if MODELS[model].quick else TINY
+    return (
+        {"encoder_layers": 1, "encoder": SMALL_ENCODER} if model == "ensemble" else {} if MODELS[model].quick else TINY
+    )
 
 
 def write_csv(path, authors):
@@ -33,7 +37,7 @@ def fit_profiler(authors, model="multiview", **settings):
     recipe, languages = Recipe.configure(model, tiny(model) | settings), {}
     for lang in sorted({author.lang for author in authors}):
         own = [author for author in authors if author.lang == lang]
-        head = recipe.estimator(0).fit(own, [author.label for author in own])[-1]
+        head = recipe.head(0).fit(recipe.extractor(lang).fit_transform(own), [author.label for author in own])
         languages[lang] = LanguageModel([head], head.classes_, np.full(len(head.classes_), 1 / len(head.classes_)))
     return Profiler(recipe, languages, PhotoSettings.for_detector("haar"), 0)
 

@@ -11,7 +11,7 @@ import gp_models
 import pipelines
 from gp_models import InputError
 from gp_models.recipe import Recipe
-from pipelines.dataset import Dataset
+from pipelines.dataset import datasets_by_language
 from pipelines.demo.corpus import generate_authors
 from pipelines.nested import deal_groups, inner_answers
 from pipelines.significance import p_values_against_best, scores_with_intervals
@@ -56,7 +56,7 @@ def test_train_scores_a_classifier_as_compare_does_and_saves_a_refit(study, tmp_
     with pytest.raises(InputError, match="part of a saved run"):
         pipelines.predict(run, AUTHORS, run.path / "predictions.csv")
     refit = gp_models.create("svm", weighting="counts").fit(authors, [each.label for each in authors])
-    np.testing.assert_allclose(gp_models.load(run).predict(AUTHORS)["p_male"], refit.predict_proba(AUTHORS)[:, 1])
+    assert gp_models.load(run).predict(AUTHORS)["gender"].tolist() == refit.predict(AUTHORS).tolist()
 
 
 def test_skewed_labels_lead_with_balanced_accuracy(study, tmp_path):
@@ -83,7 +83,7 @@ def test_on_shuffled_labels_the_best_score_is_optimistic_and_the_nested_one_is_n
 
 def test_the_choice_for_a_group_never_sees_that_groups_labels():
     dataset, recipe = (
-        Dataset.of("lt", generate_authors("lt", 40, 0), 5, 0),
+        datasets_by_language(generate_authors("lt", 40, 0), 5, 0)[0],
         Recipe.configure("nbm", {"features": "token:2"}),
     )
     groups, split, features = deal_groups(dataset, 0), dataset.split, dataset.extract(recipe)

@@ -15,7 +15,8 @@ import psutil
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from gp_models.photos.weights import CLIP, locate
+from gp_models.photos.weights import CLIP
+from gp_models.weights import locate
 from pipelines.demo.corpus import generate_authors
 from pipelines.errors import RunFailed
 from pipelines.runtime import Runtime
@@ -107,7 +108,8 @@ def test_laptop_mode_leaves_no_process_no_file_at_home_and_no_noise(demo):
 
 def test_ctrl_c_leaves_no_process_and_the_same_command_continues_on_one_cpu(tmp_path):
     corpus = write_csv(tmp_path / "posts.csv", generate_authors("en", 40, 0))
-    arguments = ["train", corpus, "-o", tmp_path / "run", "--folds", 7, *set_options(TINY | {"min_steps": 100})]
+    arguments = ["train", corpus, "-o", tmp_path / "run", "--model", "multiview", "--folds", 7]
+    arguments += [*set_options(TINY | {"min_steps": 100})]
     process = subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True, start_new_session=True)
     wait_until(lambda: list(tmp_path.rglob("*.scores.safetensors")))
     started = list(descendants(process))

@@ -6,6 +6,7 @@ import pytest
 import torch
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
 
 import gp_models
 from gp_models import InputError
@@ -51,8 +52,9 @@ def test_a_clone_fits_the_same_model_and_leaves_the_callers_random_state(fitted)
 @pytest.mark.parametrize("name", MODELS)
 def test_a_head_is_blind_to_authors_that_were_only_extracted_with_its_own(name):
     (texts, labels), others = samples(30, 0), samples(30, 1, "es")[0]
-    alone = gp_models.create(name, **tiny(name)).fit(texts, labels)
-    extractor, head = gp_models.create(name, **tiny(name))
+    recipe = Recipe.configure(name, tiny(name))
+    extractor, head = recipe.extractor(), recipe.head(0)
+    alone = make_pipeline(extractor, clone(head)).fit(texts, labels)
     features = extractor.fit_transform(others + texts)
     head.fit(features[np.arange(30, 60)], labels)
     np.testing.assert_array_equal(head.predict_proba(features[np.arange(30)]), alone.predict_proba(others))
@@ -64,10 +66,11 @@ def test_texts_with_nothing_in_common_leave_branches_empty_without_error(name):
     assert np.isfinite(model.predict_proba(["a", "z"])).all()
 
 
-def test_multiview_serves_short_texts_and_three_labels():
+@pytest.mark.parametrize("name", ["multiview", "ngram", "ensemble"])
+def test_it_serves_short_texts_and_three_labels(name):
     words = {"bot": "click", "female": "river", "male": "bridge"}
     texts = [f"{word} {number}" for word in words.values() for number in range(8)]
-    model = gp_models.create("multiview").fit(texts, np.repeat(list(words), 8))
+    model = gp_models.create(name, **tiny(name) if name == "ensemble" else {}).fit(texts, np.repeat(list(words), 8))
     assert list(model.predict(list(words.values()))) == list(words)
 
 

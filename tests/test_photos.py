@@ -12,11 +12,11 @@ import pytest
 from PIL import Image
 
 import pipelines
-from gp_models import InputError
-from gp_models.photos import weights
+from gp_models import InputError, weights
 from gp_models.photos.analyzer import PhotoAnalyzer
 from gp_models.photos.face_gender import PROMPT_VECTORS, classify_faces, crop_face
 from gp_models.photos.results import PhotoSettings
+from gp_models.photos.weights import YUNET
 from pipelines.demo.corpus import stock_photos
 from pipelines.features import PhotoCache, Photos
 
@@ -128,10 +128,10 @@ def test_weights_that_cannot_be_had_name_the_file_the_option_and_the_other_detec
 
     monkeypatch.setattr(weights, "_download", offline)
     with pytest.raises(InputError, match=r"yunet_2023mar\.onnx.*--weights.*retinaface.*haar"):
-        weights.locate(weights.YUNET, tmp_path)
-    (tmp_path / weights.YUNET.file).write_bytes(b"an error page")
+        weights.locate(YUNET, tmp_path)
+    (tmp_path / YUNET.file).write_bytes(b"an error page")
     with pytest.raises(InputError, match="SHA-256 differs"):
-        weights.locate(weights.YUNET, tmp_path)
+        weights.locate(YUNET, tmp_path)
 
 
 def test_yunet_finds_the_portraits_face(real_data):

@@ -110,7 +110,7 @@ def test_evaluate_counts_the_undetermined_as_wrong_and_reports_the_unlabelled(ru
     scores = result["languages"]["en"]
     assert scores["accuracy"] == {"text": 0.8, "photos": None, "combined": 0.8}
     assert (scores["authors"], scores["coverage"]["text"], scores["accuracy_answered"]["text"]) == (5, 0.8, 1)
-    assert result["problems"] == ["Authors left out because they have no label: 1 (en-0000)"]
+    assert result["problems"][0] == "Authors left out because they have no label: 1 (en-0000)"
 
 
 def imported_by(*arguments):
@@ -136,7 +136,8 @@ def test_json_is_all_that_reaches_standard_output(run, tmp_path):
         (["missing.csv"], "There is no file or folder"),
         (["posts.csv"], "Pass --folds 2"),
         (["posts.csv", "--set", "dropout"], "KEY=VALUE"),
-        (["posts.csv", "--folds", "2", "--vectors", "none.vec"], "--vectors takes"),
+        (["posts.csv", "--set", "dropout=0.1"], "belongs to multiview, martinc2018: choose one with --model"),
+        (["posts.csv", "--model", "multiview", "--folds", "2", "--vectors", "none.vec"], "--vectors takes"),
     ],
 )
 def test_a_mistake_gives_one_message_and_status_2(tmp_path, arguments, message):

@@ -21,7 +21,7 @@ from tests.helpers import TINY, run_cli, write_csv
 pytestmark = pytest.mark.ray
 
 AUTHORS = [*generate_authors("en", 59, 0, lean=3), Author("en-silent", "en", label="male")]
-OPTIONS = {"settings": TINY | {"final": "average"}, "folds": 10, "workers": 3}
+OPTIONS = {"model": "multiview", "settings": TINY | {"final": "average"}, "folds": 10, "workers": 3}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -62,8 +62,12 @@ def test_ten_folds_finish_on_three_workers_and_score_each_author_once(run):
 def test_the_run_folder_holds_results_and_no_pickle(run):
     names = {file.relative_to(run.path).as_posix() for file in run.path.rglob("*") if file.is_file()}
     heads = {f"models/en/head-{number}.safetensors" for number in range(1, 11)}
-    results = {"metrics.json", "predictions.csv", "report.html", "run.json"}
-    assert names - {".lock"} == results | heads | {"models/profiler.json", "models/en/README.md"}
+    results = {"metrics.json", "predictions.csv", "report.html", "run.json", "training-hashes.safetensors"}
+    assert names - {".lock"} == results | heads | {
+        "models/profiler.json",
+        "models/en/README.md",
+        "models/en/second-level.safetensors",
+    }
     assert pipelines.evaluate(run, generate_authors("en", 30, 1, lean=3))["languages"]["en"]["accuracy"]["text"] > 0.85
 
 
@@ -72,8 +76,11 @@ def test_a_fold_on_ray_is_the_plain_fit_of_its_training_part(run):
     held = table["fold"] == 4
     training = [each for each, is_held in zip(AUTHORS, held, strict=True) if each.has_text and not is_held]
     plain = gp_models.create("multiview", seed=3, **TINY).fit(training, [each.label for each in training])
-    expected = plain.predict_proba([AUTHORS[row] for row in np.flatnonzero(held)])
-    np.testing.assert_allclose(table[held][["p_female", "p_male"]], expected, atol=1e-3)
+    authors = [AUTHORS[row] for row in np.flatnonzero(held)]
+    saved = gp_models.load(run).languages["en"].heads[3]
+    np.testing.assert_allclose(
+        saved.predict_proba(plain[0].transform(authors)), plain.predict_proba(authors), atol=1e-3
+    )
 
 
 def test_the_same_seed_gives_the_same_result_whatever_the_workers_and_the_order(run, tmp_path):
@@ -110,8 +117,8 @@ def test_shuffled_labels_give_chance_through_train_and_overwrite_replaces_the_ru
     best = table[table["fold"] == scores["best_fold"]]
     assert (best["gender"] == best["truth"]).mean() == max(fold["text"] for fold in scores["folds"])
     saved = gp_models.load(replaced).predict(shuffled_labels(400))
-    np.testing.assert_allclose(saved["p_male"][best.index], best["p_male"], atol=1e-5)
-    assert len(list(replaced.path.rglob("*.safetensors"))) == 1
+    assert saved["gender"][best.index].tolist() == best["gender"].tolist()
+    assert len(list(replaced.path.rglob("head-*"))) == 1
 
 
 def test_shuffled_labels_give_chance_through_tune_which_scores_only_unsearched_authors(tmp_path):
@@ -151,7 +158,9 @@ def test_a_search_whose_trials_all_fail_fails(tmp_path, entry, error, message):
 
 def test_a_fold_that_diverges_is_the_users_mistake(tmp_path):
     with pytest.raises(InputError, match="diverged"):
-        pipelines.train(AUTHORS, tmp_path, settings={"min_steps": 5, "learning_rate": 1e30}, workers=1)
+        pipelines.train(
+            AUTHORS, tmp_path, model="multiview", settings={"min_steps": 5, "learning_rate": 1e30}, workers=1
+        )
 
 
 def test_the_classifiers_are_tuned_and_compared_on_ray(tmp_path):
@@ -178,7 +187,7 @@ def test_the_classifiers_are_tuned_and_compared_on_ray(tmp_path):
 
 def test_a_request_that_can_never_be_met_is_an_error(tmp_path):
     with pytest.raises(InputError, match="room for 3"):
-        pipelines.train(AUTHORS, tmp_path, workers=4)
+        pipelines.train(AUTHORS, tmp_path, model="multiview", workers=4)
 
 
 def test_folds_are_stratified_and_follow_the_seed():

@@ -1,4 +1,4 @@
-"""The photo view's extract: decode, detect, classify. Crops and face embeddings never leave memory."""
+"""The photo view's extract: decode, detect, embed, classify. Crops and their embeddings never leave memory."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,13 @@ import torch
 
 from gp_models.devices import best_device
 from gp_models.files import PathLike
-from gp_models.photos.clip import ImageEncoder, load_tower
+from gp_models.photos.clip import ImageEncoder, central_square, load_tower
 from gp_models.photos.decode import BadPhoto, Photo, decode, shrink
 from gp_models.photos.detectors import Detector, Haar, YuNet
 from gp_models.photos.face_gender import classify_faces, crop_face
 from gp_models.photos.results import Face, PhotoResult, PhotoSettings
-from gp_models.photos.weights import CLIP, RETINAFACE, YUNET, locate
+from gp_models.photos.weights import CLIP, RETINAFACE, YUNET
+from gp_models.weights import locate
 
 
 def load_detector(settings: PhotoSettings, weights: PathLike | None, device: torch.device) -> Detector:
@@ -54,7 +55,8 @@ class PhotoAnalyzer:
     def _analyze_decoded(self, photos: list[Photo]) -> list[PhotoResult]:
         detections = self._detect(photos)
         crops = [
-            [crop_face(photo.image, row[:4]) for row in rows] for photo, rows in zip(photos, detections, strict=True)
+            [*(crop_face(photo.image, row[:4]) for row in rows), central_square(photo.image)]
+            for photo, rows in zip(photos, detections, strict=True)
         ]
         results = []
         for photo, rows, embeddings in zip(photos, detections, self._embed(crops), strict=True):
@@ -64,10 +66,10 @@ class PhotoAnalyzer:
                     round(row[4].item(), 4),
                     round(female.item(), 4),
                 )
-                for row, is_face, female in zip(rows, *classify_faces(embeddings), strict=True)
+                for row, is_face, female in zip(rows, *classify_faces(embeddings[:-1]), strict=True)
                 if is_face
             ]
-            results.append(PhotoResult(faces=faces))
+            results.append(PhotoResult.of(faces, embeddings[-1]))
         return results
 
     def _detect(self, photos: list[Photo]) -> list[np.ndarray]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import timm
 import torch
+from PIL import Image, ImageOps
 from torch.nn import functional as F
 
 from gp_models.devices import exact_inference, inference_dtype
@@ -23,6 +24,11 @@ def load_tower(weights: str | None) -> Any:
         return timm.create_model(_ARCHITECTURE)
     overlay = {"file": weights}
     return timm.create_model(_ARCHITECTURE, pretrained=True, pretrained_cfg_overlay=overlay, weight_init="skip")
+
+
+def central_square(image: Image.Image) -> np.ndarray:
+    """A whole photo as CLIP saw them in training."""
+    return np.asarray(ImageOps.fit(image, (SIDE, SIDE), Image.Resampling.BICUBIC))
 
 
 class ImageEncoder:

@@ -1,15 +1,20 @@
 """What is asked of photos and what comes back. Light to import: no network is loaded here."""
 
+import base64
 import os
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, get_args
 
+import numpy as np
+
 from gp_models.errors import InputError
 from gp_models.files import as_path
-from gp_models.photos.weights import CLIP, RETINAFACE, YUNET, Weights
+from gp_models.photos.weights import CLIP, RETINAFACE, YUNET
+from gp_models.weights import Weights
 
 OK = "ok"
 MAX_BYTES = 200_000_000
+SCENE_SIZE = 512
 DetectorName = Literal["retinaface", "yunet", "haar"]
 _DETECTOR_WEIGHTS = {"retinaface": RETINAFACE, "yunet": YUNET}
 _THRESHOLDS = {"retinaface": 0.9, "yunet": 0.7, "haar": 0.0}
@@ -55,12 +60,23 @@ class Face:
 
 @dataclass(frozen=True)
 class PhotoResult:
+    """`scene` is CLIP's embedding of the whole photo, as text, so that a result is plain JSON."""
+
     status: str = OK
     faces: list[Face] = field(default_factory=list)
+    scene: str = ""
+
+    @classmethod
+    def of(cls, faces: list[Face], scene: np.ndarray) -> Self:
+        return cls(OK, faces, base64.b64encode(scene.astype("<f2").tobytes()).decode())
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(stored["status"], [Face(**face) for face in stored["faces"]])
+        return cls(stored["status"], [Face(**face) for face in stored["faces"]], stored["scene"])
+
+    @property
+    def scene_vector(self) -> np.ndarray | None:
+        return np.frombuffer(base64.b64decode(self.scene), "<f2") if self.scene else None
 
     @property
     def female(self) -> int:

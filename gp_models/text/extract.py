@@ -13,6 +13,7 @@ from gp_models.author import UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
 from gp_models.files import as_path
 from gp_models.parameters import FeatureTypes
+from gp_models.text.encoder.settings import Embed, EncoderSettings
 from gp_models.text.ngrams import NgramBlocks
 from gp_models.text.normalize import fold_lithuanian, join_posts, with_placeholders
 from gp_models.text.sequences import TOKEN_PATTERN, WEKA_TOKEN_PATTERN, Sequences, split_chars, split_tokens
@@ -42,13 +43,15 @@ class Extractor(BaseEstimator, ABC):
         return True
 
     def transform(self, samples: Iterable[Sample]) -> Any:
+        return self._extract(self.authors(samples))
+
+    def authors(self, samples: Iterable[Sample]) -> list[Author]:
         # Going through one of these gives characters or column names.
         if isinstance(samples, str | Mapping) or hasattr(samples, "columns"):
             raise InputError(
                 f"Expected a list or a column with a sample per author, but got a {type(samples).__name__}."
             )
-        authors = (each if isinstance(each, Author) else Author("", self.lang, cast(Any, each)) for each in samples)
-        return self._extract(list(authors))
+        return [each if isinstance(each, Author) else Author("", self.lang, cast(Any, each)) for each in samples]
 
     def fit_transform(self, samples: Iterable[Sample], labels: Any = None) -> Any:
         return self.transform(samples)
@@ -56,6 +59,18 @@ class Extractor(BaseEstimator, ABC):
     def files_read(self, lang: str) -> list[UPath]:
         """The files that training needs besides the corpus."""
         return []
+
+    def encoder_settings(self) -> EncoderSettings | None:
+        """The pretrained encoder that it needs for its language."""
+        return None
+
+    def using(self, embed: Embed) -> Self:
+        """The same extractor, with this source of an encoder's embeddings."""
+        return self
+
+    def variants(self, features: Any, authors: list[Author]) -> Any:
+        """The features of many small variants of the one author of `features`."""
+        return self.transform(authors)
 
     def _join(self, posts: Sequence[str], mark_post_ends: bool = False) -> str:
         text = join_posts(posts, mark_post_ends=mark_post_ends)
@@ -79,6 +94,19 @@ class NgramExtractor(Extractor):
         pattern = TOKEN_PATTERN if self.punctuation_tokens else WEKA_TOKEN_PATTERN
         return NgramBlocks.count(
             self.features, lambda: split_chars(documents), lambda: split_tokens(documents, pattern)
+        )
+
+
+@dataclass(eq=False, repr=False)
+class PostNgramExtractor(Extractor):
+    """`ngram`'s counts: with placeholders and marked post ends, and tokens in lower case."""
+
+    features: FeatureTypes = "token:1+token:2+char:1-3+lower:4-5"
+
+    def _extract(self, authors: list[Author]) -> Any:
+        documents = [with_placeholders(self._join(author.posts, True), keep_hashtags=True) for author in authors]
+        return NgramBlocks.count(
+            self.features, lambda: split_chars(documents), lambda: split_tokens(documents).lowercased()
         )
 
 

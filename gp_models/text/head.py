@@ -1,15 +1,65 @@
 """The half of a view that is fitted. It follows scikit-learn's contract, on an extractor's features."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from gp_models.errors import InputError
+from gp_models.logit import centred_log, softmax
+
+
+@dataclass(frozen=True)
+class Cues:
+    """Terms of one view, and how far each moves each label's score: [terms, labels]."""
+
+    view: str
+    terms: pa.Array
+    effects: np.ndarray
 
 
 class Head(ClassifierMixin, BaseEstimator):
-    """A subclass is a dataclass of its settings, with `fit` and `predict_proba`."""
+    """A subclass is a dataclass of its settings, with `fit` and `predict_proba`.
+
+    One that is several models in one also gives their `scores`, their `members` and its own `mix` of them.
+    """
+
+    @property
+    def members(self) -> list[str]:
+        """The view that each score comes from."""
+        return ["text", "text"]
+
+    def mix(self, members: int) -> np.ndarray:
+        """Its own weighting of its members, which needs no fitting."""
+        return np.array([1.0, 0.0])
+
+    def own_probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """`predict_proba`, from stored scores."""
+        return softmax(scores @ self.mix(scores.shape[2]))
+
+    def scores(self, features: Any) -> np.ndarray:
+        """What the second level reads: [authors, labels, members]."""
+        logits = centred_log(self.predict_proba(features))
+        # The second form tames the log-odds of naive Bayes and its kind, which run into the hundreds.
+        return np.stack([logits, np.arcsinh(logits)], axis=2)
+
+    def cues(self, weights: np.ndarray, features: Any = None) -> Iterator[Cues]:
+        """What it relies on, overall or in the one author of `features`. `weights` are those of its members."""
+        yield from ()
+
+    def view_effects(self, weights: np.ndarray, features: Any) -> Iterator[tuple[str, np.ndarray]]:
+        """Each view's parts in the scores of the one author of `features`."""
+        return zip(self.members, (self.scores(features)[0] * weights).T, strict=True)
+
+    def _gain(self, weights: np.ndarray, features: Any) -> float:
+        """The factor by which the second level scales this author's logits, or those near zero."""
+        if features is None:
+            return float(weights.sum())
+        scores = self.scores(features)[0]
+        return float(np.ptp(scores @ weights) / max(np.ptp(scores[:, 0]), 1e-12))
 
     def predict(self, features: Any) -> np.ndarray:
         likeliest = self.predict_proba(features).argmax(axis=1)
@@ -26,8 +76,20 @@ class Head(ClassifierMixin, BaseEstimator):
         return targets
 
 
-def text_probabilities(head: Any, features: Any, classes: np.ndarray) -> np.ndarray:
-    """A head's probabilities in the columns of `classes`, which may hold a rare label that it never met."""
-    probabilities = np.zeros((len(features), len(classes)))
-    probabilities[:, np.searchsorted(classes, head.classes_)] = head.predict_proba(features)
-    return probabilities
+def contests(targets: np.ndarray) -> np.ndarray:
+    """Each label against the rest, as a mask per contest. Two labels need only the second's."""
+    sides = targets == np.unique(targets)[:, None]
+    return sides[1:] if len(sides) == 2 else sides
+
+
+def both_sides(margins: np.ndarray) -> np.ndarray:
+    """[rows, contests, ...] -> [rows, labels, ...]."""
+    return np.concatenate([-margins, margins], axis=1) / 2 if margins.shape[1] == 1 else margins
+
+
+def member_scores(head: Any, features: Any, classes: np.ndarray) -> np.ndarray:
+    """A head's scores in the columns of `classes`, which may hold a rare label that it never met."""
+    own = head.scores(features)
+    scores = np.repeat(own.min(axis=1, keepdims=True), len(classes), axis=1)
+    scores[:, np.searchsorted(classes, head.classes_)] = own
+    return scores

@@ -1,5 +1,6 @@
 """The text network as a scikit-learn head. The defaults are `multiview`'s, and docs/network.md explains each."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from gp_models.errors import InputError
 from gp_models.parameters import Share, ShareBelowOne, Windows
 from gp_models.text.extract import TextFeatures
-from gp_models.text.head import Head
+from gp_models.text.head import Cues, Head
 from gp_models.text.keys import positions_in
 from gp_models.text.sequences import Sequences
 from gp_models.text.vocabulary import Vocabulary, choose_vocabulary
@@ -79,6 +80,17 @@ class MultiviewClassifier(Head):
         if not len(features):
             return np.empty((0, len(self.classes_)))
         return predict_logits(self._fitted_network(), self.inputs(features)).double().softmax(dim=1).numpy()
+
+    def cues(self, weights: np.ndarray, features: TextFeatures | None = None) -> Iterator[Cues]:
+        from gp_models.text.network_cues import term_cues, window_cues
+
+        network, inputs = self._fitted_network().eval(), None if features is None else self.inputs(features)
+        gain = self._gain(weights, features)
+        for cues in [term_cues(self, network, inputs), *(window_cues(self, network, inputs) if inputs else ())]:
+            yield Cues(cues.view, cues.terms, cues.effects * gain)
+
+    def view_effects(self, weights: np.ndarray, features: TextFeatures) -> Iterator[tuple[str, np.ndarray]]:
+        return ((cues.view, cues.effects.sum(axis=0)) for cues in self.cues(weights, features))
 
     def fit_vocabularies(self, features: TextFeatures) -> None:
         authors, fewest = len(features), _FEWEST_AUTHORS

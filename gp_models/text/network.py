@@ -109,6 +109,9 @@ class MultiviewNetwork(nn.Module):
     def forward(self, inputs: Inputs) -> Tensor:
         """One logit per label."""
         branches = self.chars(inputs.chars), self.words(inputs.words), self.tfidf(self.terms(inputs.tfidf))
-        logits = self.output(torch.cat(branches, dim=1))
+        return self.logits(torch.cat(branches, dim=1))
+
+    def logits(self, branches: Tensor) -> Tensor:
+        logits = self.output(branches)
         # The softmax of (0, z) is the paper's sigmoid of z.
         return F.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from numba import njit
 from scipy import sparse
 
+from gp_models.cores import map_on_cores
 from gp_models.parameters import parse_feature_type
 from gp_models.text.keys import extend_key, positions_in
 from gp_models.text.sequences import Sequences
@@ -32,7 +32,7 @@ class NgramCounts:
     source: Sequences
     places: np.ndarray
     lengths: np.ndarray
-    joiner: str
+    name: str
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -52,12 +52,11 @@ class NgramCounts:
         bounds = np.concatenate([[0], np.cumsum(lengths)])
         positions = np.repeat(self.places[columns] - bounds[:-1], lengths) + np.arange(bounds[-1])
         parts = pa.LargeListArray.from_arrays(bounds, self.source.symbols.take(self.source.ids[positions]))
-        return pc.binary_join(parts, pa.scalar(self.joiner, pa.large_string()))
+        return pc.binary_join(parts, pa.scalar(" " if self.name.startswith("token") else "", pa.large_string()))
 
     def select(self, keys: np.ndarray) -> sparse.csr_array:
         """The counts of the n-grams with these sorted keys, one column each."""
-        found, new = positions_in(self.keys, keys), np.full(len(self.keys), -1, np.int32)
-        new[found[found >= 0]] = np.flatnonzero(found >= 0)
+        new = positions_in(keys, self.keys)
         counts, columns, bounds = _renumber_columns(self.counts, self.columns, self.starts, self.ends, new)
         # scipy widens all indices to the type of the bounds.
         bounds = bounds.astype(sparse.get_index_dtype(maxval=len(counts)))
@@ -73,26 +72,49 @@ class NgramBlocks:
     @classmethod
     def count(cls, features: str, chars: Callable[[], Sequences], tokens: Callable[[], Sequences]) -> Self:
         """Only the units that some type asks for are split."""
-        units = {"char": (cache(chars), ""), "token": (cache(tokens), " ")}
-        types = map(parse_feature_type, features.split("+"))
-        return cls(tuple(count_ngrams(units[unit][0](), low, high, units[unit][1]) for unit, low, high in types))
+        types = [parse_feature_type(name) for name in features.split("+")]
+        splitters = {"char": chars, "lower": chars, "token": tokens}
+        wanted = list(dict.fromkeys(splitters[unit] for unit, _, _ in types))
+        split = dict(zip(wanted, map_on_cores(lambda splitter: splitter(), wanted), strict=True))
+
+        def count(name: str) -> NgramCounts:
+            unit, shortest, longest = parse_feature_type(name)
+            sequences = split[splitters[unit]]
+            return count_ngrams(sequences.lowercased() if unit == "lower" else sequences, shortest, longest, name)
+
+        # The last types are as a rule the largest, so they start first.
+        return cls(tuple(map_on_cores(count, features.split("+")[::-1])[::-1]))
 
     def __len__(self) -> int:
         return len(self.blocks[0])
 
     def __getitem__(self, rows: np.ndarray) -> Self:
-        return type(self)(tuple(block[rows] for block in self.blocks))
+        return replace(self, blocks=tuple(block[rows] for block in self.blocks))
 
 
-def count_ngrams(sequences: Sequences, shortest: int, longest: int, joiner: str) -> NgramCounts:
+def count_ngrams(sequences: Sequences, shortest: int, longest: int, name: str) -> NgramCounts:
     counts, columns, bounds, keys, places, lengths = _count(
         sequences.ids, sequences.starts, sequences.ends, sequences.keys, shortest, longest
     )
     order = np.argsort(keys)
     rank = np.empty(len(keys), np.int32)
     rank[order] = np.arange(len(keys), dtype=np.int32)
-    entries = counts, rank[columns], bounds[:-1], bounds[1:]
-    return NgramCounts(*entries, keys[order], sequences, places[order], lengths[order], joiner)
+    _replace_in_place(columns, rank)
+    entries = counts, columns, bounds[:-1], bounds[1:]
+    return NgramCounts(*entries, keys[order], sequences, places[order], lengths[order], name)
+
+
+def column_users(matrix: sparse.csr_array, rows: np.ndarray | slice) -> np.ndarray:
+    """How many of these rows hold each column."""
+    bounds = matrix.indptr.astype(np.int64)
+    starts, ends = (np.ascontiguousarray(each[rows]) for each in (bounds[:-1], bounds[1:]))
+    return _column_sums(None, matrix.indices, starts, ends, matrix.shape[1])
+
+
+@njit(cache=True, nogil=True)
+def _replace_in_place(columns: np.ndarray, new: np.ndarray) -> None:
+    for entry in range(len(columns)):
+        columns[entry] = new[np.uint32(columns[entry])]
 
 
 @njit(cache=True, inline="always")
@@ -105,7 +127,7 @@ def _find_slot(table: np.ndarray, keys: np.ndarray, key: np.uint64) -> np.uint64
     return slot
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _table_of(keys: np.ndarray, capacity: int) -> np.ndarray:
     table = np.full(2 ** int(np.ceil(np.log2(2 * capacity + 2))), -1, np.int32)
     for index, key in enumerate(keys):
@@ -113,7 +135,7 @@ def _table_of(keys: np.ndarray, capacity: int) -> np.ndarray:
     return table
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _count_document(ids: np.ndarray, symbol_keys: np.ndarray, shortest: int, longest: int) -> tuple:
     """One document's distinct n-grams. Its table is small enough to stay in the processor's cache."""
     most = len(ids) * (longest - shortest + 1)
@@ -134,7 +156,7 @@ def _count_document(ids: np.ndarray, symbol_keys: np.ndarray, shortest: int, lon
     return keys[:size], counts[:size], places[:size], lengths[:size]
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _count(
     ids: np.ndarray,
     starts: np.ndarray,
@@ -169,7 +191,7 @@ def _count(
     return counts[:size], columns[:size], bounds, keys[:distinct], places[:distinct], lengths[:distinct]
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _column_sums(
     counts: np.ndarray | None, columns: np.ndarray, starts: np.ndarray, ends: np.ndarray, size: int
 ) -> np.ndarray:
@@ -180,7 +202,7 @@ def _column_sums(
     return sums
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _renumber_columns(
     counts: np.ndarray, columns: np.ndarray, starts: np.ndarray, ends: np.ndarray, new: np.ndarray
 ) -> tuple:

@@ -25,9 +25,14 @@ def join_posts(posts: Sequence[str], *, mark_post_ends: bool = False) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def replace_references(text: str, *, url: str, mention: str) -> str:
+    """Links go first, because they may hold "@"."""
+    return _MENTION.sub(mention, _BARE_URL.sub(url, _URL.sub(url, text)))
+
+
 def with_placeholders(text: str, *, keep_hashtags: bool) -> str:
-    """Replace what names a page, a person or a topic. Links go first, because they may hold "@" and "#"."""
-    text = _MENTION.sub(MENTION, _BARE_URL.sub(URL, _URL.sub(URL, text)))
+    """Replace what names a page, a person or a topic."""
+    text = replace_references(text, url=URL, mention=MENTION)
     return text if keep_hashtags else _HASHTAG.sub(HASHTAG, text)
 
 

@@ -23,12 +23,17 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def tfidf(self, counts: NgramCounts, idf_power: float = 1) -> sparse.csr_array:
-        """Sublinear TF-IDF rows of unit length. At `idf_power=1` they are those of `TfidfVectorizer`."""
+    def log_counts(self, counts: NgramCounts) -> sparse.csr_array:
+        """`1 + log(count)` of the terms that occur."""
         matrix = counts.select(self.keys)
         # In place: on a large corpus, fresh memory costs more than the arithmetic.
         np.log(matrix.data, out=matrix.data)
         matrix.data += 1
+        return matrix
+
+    def tfidf(self, counts: NgramCounts, idf_power: float = 1) -> sparse.csr_array:
+        """Sublinear TF-IDF rows of unit length. At `idf_power=1` they are those of `TfidfVectorizer`."""
+        matrix = self.log_counts(counts)
         matrix.data *= (self.idf**idf_power)[matrix.indices]
         inplace_csr_row_normalize_l2(matrix)
         return matrix
@@ -43,7 +48,8 @@ def choose_vocabulary(
     chosen = np.flatnonzero((frequencies >= round(fewest, 6)) & (frequencies <= round(most, 6)))
     if pattern:
         chosen = chosen[np.asarray(pc.match_substring_regex(source.terms(chosen), pattern))]
-    chosen = np.sort(chosen[np.argsort(-frequencies[chosen], kind="stable")[:limit]])
+    if limit is not None and len(chosen) > limit:
+        chosen = np.sort(chosen[np.argsort(-frequencies[chosen], kind="stable")[:limit]])
     return _vocabulary(source, chosen, frequencies)
 
 

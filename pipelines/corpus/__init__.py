@@ -1,16 +1,19 @@
 """Files -> authors."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from gp_models.author import Author
 from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable
 from pipelines.corpus.base import Corpus, Problems, language_code
+from pipelines.corpus.labels import read_labels, with_labels
 from pipelines.corpus.pan import read_pan
 from pipelines.corpus.photo_folders import with_photos
-from pipelines.corpus.tables import TableOptions, read_table
+from pipelines.corpus.rows import TableOptions
+from pipelines.corpus.tables import read_table
 
-__all__ = ["Authors", "Corpus", "as_corpus", "read_corpus", "read_labelled"]
+__all__ = ["Authors", "Corpus", "as_corpus", "read_corpus"]
 
 Authors = Corpus | Iterable[Author] | PathLike
 
@@ -24,23 +27,29 @@ def read_corpus(
     author_column: str | None = None,
     text_column: str | None = None,
     label_column: str | None = None,
+    labels: PathLike | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Corpus:
     """Open a PAN folder or a table.
 
     `lang` picks one language from a corpus that names languages, and names that of one that does not.
-    `photos` is a folder with a subfolder per author.
+    `photos` is a folder with a subfolder per author. `labels` is a table of authors and their labels, and then it
+    is that table which has the `label_column`.
     """
     source = reachable(path)
     lang = language_code(lang) if lang else None
     if photos and no_photos:
         raise InputError("--photos and --no-photos contradict each other. Drop one of them.")
+    options = TableOptions(author_column, text_column, label_column, encoding, sheet)
     if source.is_dir():
         corpus = read_pan(source, lang)
     elif source.exists():
-        corpus = read_table(source, TableOptions(author_column, text_column, label_column, encoding))
+        corpus = read_table(source, replace(options, label_column=None) if labels else options)
     else:
         raise InputError(f"There is no file or folder {source}. CORPUS is a PAN folder or a table.")
+    if labels:
+        corpus = with_labels(corpus, read_labels(labels, options))
     if lang:
         corpus = corpus.in_language(lang)
     if no_photos:
@@ -58,10 +67,3 @@ def as_corpus(authors: Authors) -> Corpus:
     if not held or not all(isinstance(author, Author) for author in held):
         raise InputError("Expected a corpus from read_corpus, its path, or one or more gp_models.Author.")
     return Corpus("the given authors", held.__iter__, Problems(), any(author.photos for author in held))
-
-
-def read_labelled(source: Authors) -> tuple[list[Author], list[str]]:
-    """The labelled authors and the corpus's problems, which are also shown."""
-    corpus = as_corpus(source)
-    authors = list(corpus.labelled())
-    return authors, corpus.found.report()

@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
 from typing import Self
 
 from gp_models.author import FEMALE, MALE, UNKNOWN_LANGUAGE, Author
@@ -14,6 +16,7 @@ from pipelines.console import warn
 
 _LABELS = dict.fromkeys(("f", "woman", "women"), FEMALE) | dict.fromkeys(("m", "man", "men"), MALE)
 _EXAMPLES = 3
+NO_GROUP = "(none)"
 
 
 def clean(name: str) -> str:
@@ -21,11 +24,13 @@ def clean(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
+@lru_cache(1024)
 def parse_label(text: str) -> str | None:
     label = clean(text).lower()
     return _LABELS.get(label, label) or None
 
 
+@lru_cache(1024)
 def language_code(text: str) -> str:
     """`EN` and `en-GB` are `en`."""
     return re.split("[-_]", clean(text).lower())[0] or UNKNOWN_LANGUAGE
@@ -39,6 +44,10 @@ class Problems:
 
     def add(self, kind: str, case: str) -> None:
         self._cases[kind][valid_text(case)] = None
+
+    def as_dict(self) -> dict[str, list[str]]:
+        """Every case, where the lines give only examples."""
+        return {kind: list(cases) for kind, cases in self._cases.items()}
 
     def report(self) -> list[str]:
         """Warn of each kind, and return the same lines for the results."""
@@ -55,12 +64,23 @@ class Problems:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Authors, read anew on each pass so that they need not fit in memory."""
+    """Authors, read anew on each pass so that they need not fit in memory.
+
+    `values` gives a column's values by author, where one author may have several. `is_part` says that a language
+    was picked, and `label_file` where labels came from.
+    """
 
     source: str
     read: Callable[[], Iterator[Author]]
     found: Problems
     has_photos: bool = False
+    values: Callable[[str], dict[str, list[str]]] | None = None
+    is_part: bool = False
+    label_file: str | None = None
+
+    @property
+    def inputs(self) -> tuple[str, str | None]:
+        return self.source, self.label_file
 
     def __iter__(self) -> Iterator[Author]:
         return self.read()
@@ -72,6 +92,18 @@ class Corpus:
     def problems(self) -> list[str]:
         """Complete once the corpus has been read through."""
         return list(self.found)
+
+    def groups(self, column: str) -> dict[str, list[str]]:
+        """Each author's groups: every value that their rows have in this column."""
+        from pipelines.corpus.columns import find_column
+
+        if self.values and column != "lang":
+            values = self.values(column)
+        else:
+            columns = {author.id: {**author.columns, "lang": author.lang} for author in self}
+            header = find_column(list(dict.fromkeys(chain.from_iterable(columns.values()))), column, self.source)
+            values = {author: [str(own[header])] if own.get(header) else [] for author, own in columns.items()}
+        return {author: own or [NO_GROUP] for author, own in values.items()}
 
     def without_photos(self) -> Self:
         return replace(self, read=lambda: (replace(each, photos=()) for each in self.read()), has_photos=False)
@@ -88,7 +120,7 @@ class Corpus:
             if not any_labelled:
                 raise InputError(
                     f"No author in {self.source} has a label. A PAN folder needs its truth file, and a table "
-                    "a gender column, or --label-column with that column's name."
+                    "a gender column (see --label-column). Or pass --labels with a file of authors and genders."
                 )
 
         return replace(self, read=read)
@@ -106,4 +138,4 @@ class Corpus:
                     f"Pass --lang with one of: {', '.join(sorted(seen))}."
                 )
 
-        return replace(self, read=read)
+        return replace(self, read=read, is_part=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from gp_models.errors import InputError
 from pipelines.corpus.base import Problems, clean
@@ -27,6 +28,7 @@ _NAMES = {
 Wanted = Mapping[str, str | None]
 
 
+@lru_cache(4096)
 def _key(header: str) -> str:
     return re.sub(r"[\W_]", "", clean(header).lower())
 
@@ -62,3 +64,15 @@ def find_columns(
             missing = f"column {named!r}" if named else f"{role} column"
             raise InputError(f"{source} has no {missing}. Its columns are: {shown}. {fix}")
     return found
+
+
+def find_column(headers: Sequence[str], named: str, source: str) -> str:
+    """The column that `--by` names."""
+    if not (candidates := _candidates(headers, "", named)):
+        shown = ", ".join(f"{header:.30}" for header in headers[:20]) or "none"
+        raise InputError(f"{source} has no column {named!r} for --by. Its columns are: {shown}.")
+    return candidates[0]
+
+
+def has_column(headers: Sequence[str], role: str, named: str | None) -> bool:
+    return bool(_candidates(headers, role, named))

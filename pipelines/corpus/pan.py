@@ -1,6 +1,7 @@
 """The folders of the PAN author profiling tasks of 2014 to 2019."""
 
 import html
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,12 +15,16 @@ from gp_models.errors import InputError
 from gp_models.files import is_local, map_in_threads, valid_text
 from pipelines.corpus.base import Corpus, Problems, clean, language_code, parse_label
 from pipelines.corpus.photo_folders import photos_by_author
-from pipelines.corpus.text_files import open_text
+from pipelines.corpus.text_files import open_lines
 
 # Only with the semicolon: `html.unescape` alone would also rewrite "&copy=1" in a link.
 _ENTITY = re.compile(r"&#?\w+;")
 _LANG = re.compile(rb"""<author\b[^>]*\blang=["']([A-Za-z]+)""")
 _HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+_MAX_BYTES, _MAX_DEPTH = 64_000_000, 100
+
+# Each author's label and other columns.
+Truth = dict[str, tuple[str | None, dict[str, str]]]
 
 
 def read_pan(root: UPath, lang: str | None = None) -> Corpus:
@@ -68,28 +73,28 @@ class _LanguageFolder:
         """The language of authors whose file names none: the folder's, or else their neighbours'."""
         if re.fullmatch("[A-Za-z]{2}", self.path.name):
             return self.path.name.lower()
-        named = (_LANG.search(file.read_bytes()) for file in sorted(self.texts.values())[:10])
+        named = (_LANG.search(file.fs.cat_file(file.path, 0, 4096)) for file in sorted(self.texts.values())[:10])
         return next((language_code(each[1].decode()) for each in named if each), UNKNOWN_LANGUAGE)
 
     def authors(self) -> Iterator[Author]:
         photos = photos_by_author(self.path / "photo", self.problems)
         ids = sorted(self.texts.keys() | photos.keys())
         documents = (map if is_local(self.path) else map_in_threads)(self._read_posts, ids)
-        truths: dict[str, dict[str, str | None] | None] = {}
+        truths: dict[str, Truth | None] = {}
         for author_id, (lang, posts) in zip(ids, documents, strict=True):
             if lang not in truths:
                 truths[lang] = self._read_truth(lang, set(ids))
             labels = truths[lang]
             if labels is not None and author_id not in labels:
                 self.problems.add("Authors with a file but no truth line", author_id)
-            yield Author(author_id, lang, posts, photos.get(author_id, ()), (labels or {}).get(author_id))
+            yield Author(author_id, lang, posts, photos.get(author_id, ()), *(labels or {}).get(author_id, (None, {})))
 
     def _read_posts(self, author_id: str) -> tuple[str, tuple[str, ...]]:
         if (file := self.texts.get(author_id)) is None:
             self.problems.add("Authors with photos but no text file", author_id)
             return self.lang, ()
         try:
-            root = ElementTree.fromstring(file.read_bytes().lstrip(b" \t\r\n"))
+            root = _parse_xml(file)
         except (ElementTree.ParseError, OSError, ValueError, LookupError) as error:
             self.problems.add("Authors left without text because their XML is unreadable", f"{file.name}: {error}")
             return self.lang, ()
@@ -101,7 +106,7 @@ class _LanguageFolder:
             self.problems.add("Authors whose file holds no text", author_id)
         return language_code(root.get("lang") or self.lang), posts
 
-    def _read_truth(self, lang: str, ids: set[str]) -> dict[str, str | None] | None:
+    def _read_truth(self, lang: str, ids: set[str]) -> Truth | None:
         """Training sets keep the truth inside the language's folder, and test sets beside it."""
         names = (f"{lang}.txt", f"{self.path.name}.txt")
         places = [
@@ -110,10 +115,28 @@ class _LanguageFolder:
         ]
         if (file := next((place for place in places if place.is_file()), None)) is None:
             return None
-        labels = _parse_truth(file)
+        labels = parse_truth(file)
         for author_id in sorted(labels.keys() - ids):
             self.problems.add("Truth lines without a file", author_id)
         return labels
+
+
+class _WithoutDoctype(ElementTree.TreeBuilder):
+    def doctype(self, *declaration: str | None) -> None:
+        raise ValueError("it has a DOCTYPE, whose entities are never expanded")
+
+
+def _parse_xml(file: UPath) -> ElementTree.Element:
+    with file.open("rb") as opened:
+        if opened.seek(0, os.SEEK_END) > _MAX_BYTES:
+            raise ValueError(f"it has more than {_MAX_BYTES // 1_000_000} MB, which is the limit")
+        opened.seek(0)
+        root = ElementTree.fromstring(opened.read().lstrip(b" \t\r\n"), ElementTree.XMLParser(target=_WithoutDoctype()))
+    level = [root]
+    for _ in range(_MAX_DEPTH):
+        if not (level := [child for element in level for child in element]):
+            return root
+    raise ValueError(f"it is nested more than {_MAX_DEPTH} deep, which is the limit")
 
 
 def _plain_text(document: str, is_html: bool) -> str:
@@ -124,9 +147,9 @@ def _plain_text(document: str, is_html: bool) -> str:
     return document.strip()
 
 
-def _parse_truth(file: UPath) -> dict[str, str | None]:
-    labels: dict[str, str | None] = {}
-    with open_text(file) as lines:
+def parse_truth(file: UPath) -> Truth:
+    truth: Truth = {}
+    with open_lines(file) as lines:
         for number, line in enumerate(lines, start=1):
             if line.isspace():
                 continue
@@ -134,9 +157,11 @@ def _parse_truth(file: UPath) -> dict[str, str | None]:
             if not fields:
                 raise InputError(f"Line {number} of {file} is not a truth line. Expected <id>:::<gender>.")
             # 2019 says "human" or "bot" before the gender.
-            label = parse_label(fields[len(fields) > 1 and fields[0].lower() in ("human", "bot")])
-            if labels.setdefault(author_id, label) != label:
-                raise InputError(
-                    f"{file} labels author {author_id} both {labels[author_id]} and {label}. Keep one line."
-                )
-    return labels
+            gender, *rest = fields[len(fields) > 1 and fields[0].lower() in ("human", "bot") :]
+            label, columns = (
+                parse_label(gender),
+                {"age" if rest[0][:1].isdigit() else "variety": rest[0]} if rest else {},
+            )
+            if (earlier := truth.setdefault(author_id, (label, columns))[0]) != label:
+                raise InputError(f"{file} labels author {author_id} both {earlier} and {label}. Keep one line.")
+    return truth

@@ -1,28 +1,39 @@
-"""A table's file -> its headers and its rows of text cells."""
+"""What every kind of table is read into: headers, and rows of text cells."""
 
-import csv
+import datetime
 import json
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
 from typing import Any
 
 from upath import UPath
 
 from gp_models.errors import InputError
-from pipelines.corpus.base import clean
-from pipelines.corpus.columns import Wanted, header_likeness
-from pipelines.corpus.text_files import open_text
 
-_DELIMITERS = ",;\t|"
-_HEADER_SEARCH_LINES = 50
+HEADER_SEARCH_LINES = 50
+# Past this, a float no longer holds every digit of an id.
+_EXACT_NUMBERS = 1e15
 
-# A cell is a list where JSON gives an author's posts as one.
+# A cell is a list where an author's posts are given as one.
 Row = dict[str, str | list[str]]
 
 
 class Nested(str):
-    """A JSON list of objects, which is no text."""
+    """A list of objects, which is no text."""
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    author_column: str | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @property
+    def wanted(self) -> dict[str, str | None]:
+        return {"author": self.author_column, "text": self.text_column, "label": self.label_column, "lang": None}
 
 
 @dataclass(frozen=True)
@@ -33,57 +44,33 @@ class Table:
     rows: Iterable[tuple[int, Row]]
 
 
-def open_table(path: UPath, wanted: Wanted, encoding: str | None) -> Table:
-    ending = "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
-    if ending not in _READERS:
-        raise InputError(f"Cannot tell the format of {path}. A table's name ends in {', '.join(_READERS)}.")
-    return _READERS[ending](path, wanted, encoding)
+def as_text(value: Any) -> str:
+    """A typed cell as its user would write it."""
+    match value:
+        case str():
+            # JSON may hold half of an emoji, which no file or terminal can take.
+            return value if value.isascii() else value.encode(errors="replace").decode()
+        case None:
+            return ""
+        case bytes():
+            return value.decode()
+        case bool():
+            return json.dumps(value)
+        case float() if math.isnan(value):
+            return ""
+        case float() if value.is_integer():
+            return str(int(value)) if abs(value) < _EXACT_NUMBERS else f"{value:.14E}"
+        case datetime.datetime() if value.time() == datetime.time():
+            return str(value.date())
+    return str(value)
 
 
-def _delimited(path: UPath, wanted: Wanted, encoding: str | None) -> Table:
-    csv.field_size_limit(2**31 - 1)
-    with open_text(path, encoding) as file:
-        top = list(islice(file, _HEADER_SEARCH_LINES))
-    if not "".join(top).strip():
-        raise InputError(f"{path} is empty.")
-    # The header is the line, and the delimiter the one, that name most known columns: titles may come first.
-    readings = [
-        (index, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
-        for index, line in enumerate(top)
-        for delimiter in _DELIMITERS
-        if line.strip()
-    ]
-    skipped, delimiter, cells = max(
-        readings, key=lambda reading: (header_likeness(reading[2], wanted), -reading[0], len(reading[2]))
-    )
-    headers = list(map(clean, cells))
-
-    def records() -> Iterator[tuple[int, list[str]]]:
-        with open_text(path, encoding) as file:
-            lines = islice(file, skipped + 1, None)
-            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-            number = skipped + 2
-            try:
-                for record in reader:
-                    if delimiter == "\t" and any(_holds_rows(cell, len(headers)) for cell in record):
-                        raise csv.Error("a quote runs on into the next rows")
-                    yield number, record
-                    number = skipped + 2 + reader.line_num
-            except csv.Error as error:
-                raise InputError(
-                    f"Line {number} of {path} has broken quoting ({error}). A cell that holds a quote must be "
-                    'in quotes itself, with each inner one doubled ("").'
-                ) from None
-
-    return Table(headers, _under_headers(records(), headers, path))
+def cell_text(row: Row, header: str | None) -> str:
+    cell = "" if header is None else row.get(header, "")
+    return cell if isinstance(cell, str) else ", ".join(cell)
 
 
-def _holds_rows(cell: str, width: int) -> bool:
-    """Tab-separated files are often written without quoting, so a post's own quote may swallow whole rows."""
-    return 0 < cell.count("\t") == cell.count("\n") * (width - 1)
-
-
-def _under_headers(
+def under_headers(
     records: Iterable[tuple[int, list[str]]], headers: list[str], path: UPath
 ) -> Iterator[tuple[int, Row]]:
     width = max(index for index, header in enumerate(headers, start=1) if header or index == 1)
@@ -96,59 +83,3 @@ def _under_headers(
         # Exports that were joined end to end repeat their header.
         if cells != headers or width == 1:
             yield number, dict(zip(headers, cells, strict=False))
-
-
-def _json_lines(path: UPath, wanted: Wanted, encoding: str | None) -> Table:
-    def rows() -> Iterator[tuple[int, Row]]:
-        with open_text(path, encoding) as file:
-            for number, line in enumerate(file, start=1):
-                if not line.isspace():
-                    yield number, _json_row(_parse_json(line, f"Line {number} of {path}"), number, path)
-
-    # Any row may bring a new key.
-    return Table(list(dict.fromkeys(chain.from_iterable(row for _, row in rows()))), rows())
-
-
-# Numbers stay as they were written, since they may be ids.
-_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
-
-
-def _parse_json(text: str, where: str) -> Any:
-    try:
-        return _JSON.decode(text)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{where} is not valid JSON: {error}.") from None
-    except RecursionError:
-        raise InputError(f"{where} is nested too deeply to be a table.") from None
-
-
-def _json_row(record: Any, number: int, path: UPath, prefix: str = "") -> Row:
-    """An inner object's keys become columns such as `user.id`."""
-    if not isinstance(record, dict):
-        raise InputError(f"Record {number} of {path} is not an object with keys such as author and text.")
-    row: Row = {}
-    for key, value in record.items():
-        header = clean(_cell(prefix + key))
-        if isinstance(value, dict):
-            row |= _json_row(value, number, path, f"{prefix}{key}.")
-        elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
-            row[header] = Nested(json.dumps(value))
-        else:
-            row[header] = list(map(_cell, value)) if isinstance(value, list) else _cell(value)
-    return row
-
-
-def _cell(value: Any) -> str:
-    if value is None:
-        return ""
-    # JSON may hold half of an emoji, which no file or terminal can take.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else json.dumps(value)
-
-
-_READERS: dict[str, Callable[[UPath, Wanted, str | None], Table]] = {
-    ".csv": _delimited,
-    ".tsv": _delimited,
-    ".txt": _delimited,
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
-}

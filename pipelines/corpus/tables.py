@@ -1,5 +1,7 @@
 """A table with a row per post or per author -> authors."""
 
+import pkgutil
+import re
 import sqlite3
 import weakref
 from collections import Counter
@@ -8,19 +10,24 @@ from dataclasses import dataclass, field
 
 from upath import UPath
 
-from gp_models.author import UNKNOWN_LANGUAGE, Author
+from gp_models.author import UNKNOWN_LANGUAGE, Author, check_length
 from gp_models.errors import InputError
 from pipelines.corpus.base import Corpus, Problems, clean, language_code, parse_label
-from pipelines.corpus.columns import find_columns
-from pipelines.corpus.rows import Nested, Row, Table, open_table
+from pipelines.corpus.columns import find_column, find_columns
+from pipelines.corpus.rows import Nested, Row, Table, TableOptions, cell_text
 
-
-@dataclass(frozen=True)
-class TableOptions:
-    author_column: str | None = None
-    text_column: str | None = None
-    label_column: str | None = None
-    encoding: str | None = None
+# What a spreadsheet makes of a long number, such as 1.23457E+18.
+_ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
+_READERS = {
+    ".csv": "delimited:read_delimited",
+    ".tsv": "delimited:read_delimited",
+    ".txt": "delimited:read_delimited",
+    ".json": "records:read_json",
+    ".jsonl": "records:read_json_lines",
+    ".ndjson": "records:read_json_lines",
+    ".parquet": "records:read_parquet",
+    ".xlsx": "workbook:read_workbook",
+}
 
 
 @dataclass
@@ -28,21 +35,22 @@ class _Profile:
     """What the rows say of one author, besides their posts."""
 
     number: int
+    characters: int = 0
     label: str | None = None
     languages: Counter[str] = field(default_factory=Counter)
     columns: dict[str, str] = field(default_factory=dict)
 
 
+def open_table(path: UPath, options: TableOptions) -> Table:
+    ending = "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    if ending not in _READERS:
+        raise InputError(f"Cannot tell the format of {path}. A table's name ends in {', '.join(_READERS)}.")
+    return pkgutil.resolve_name(f"pipelines.corpus.{_READERS[ending]}")(path, options)
+
+
 def read_table(path: UPath, options: TableOptions) -> Corpus:
-    problems = Problems()
-    wanted = {
-        "author": options.author_column,
-        "text": options.text_column,
-        "label": options.label_column,
-        "lang": None,
-    }
-    table = open_table(path, wanted, options.encoding)
-    columns = find_columns(table.headers, wanted, ["text"], str(path), problems) if table.headers else {}
+    problems, table = Problems(), open_table(path, options)
+    columns = find_columns(table.headers, options.wanted, ["text"], str(path), problems) if table.headers else {}
     if "author" not in columns:
         problems.add("Tables without an author column, where each row is its own author", path.name)
 
@@ -65,8 +73,36 @@ def read_table(path: UPath, options: TableOptions) -> Corpus:
             lang = max(sorted(profile.languages), key=profile.languages.__getitem__, default=UNKNOWN_LANGUAGE)
             yield Author(author_id, lang, texts, (), profile.label, profile.columns)
 
+    def values(column: str) -> dict[str, list[str]]:
+        """Read anew, since a column such as a date differs from post to post, and most are never asked for."""
+        header = find_column(table.headers, column, str(path))
+        found: dict[str, dict[str, None]] = {author_id: {} for author_id in profiles}
+        for _, author_id, row in rows_by_author(open_table(path, options), columns.get("author"), path):
+            cell = row.get(header, "")
+            found[author_id].update(dict.fromkeys(filter(None, map(clean, [cell] if isinstance(cell, str) else cell))))
+        return {author_id: list(own) for author_id, own in found.items()}
+
     weakref.finalize(read, posts.close)
-    return Corpus(str(path), read, problems)
+    return Corpus(str(path), read, problems, values=values)
+
+
+def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tuple[int, str, Row]]:
+    """The rows that hold anything, each with its line number and its author's id."""
+    cell = author_id = ""
+    # Counting empty rows too keeps made-up ids in step with the user's own row numbers.
+    for position, (number, row) in enumerate(table.rows, start=1):
+        if header is None:
+            author_id = str(position)
+        elif cell != (cell := cell_text(row, header)) and _ROUNDED_NUMBER.fullmatch(author_id := clean(cell)):
+            raise InputError(
+                f"The author on line {number} of {path} is {author_id}: a long id that was rounded as a number, "
+                "which merges different authors. Export the table again, with that column as text."
+            )
+        if not (author_id and header) and not any(cell_text(row, each).strip() for each in row):
+            continue
+        if not author_id:
+            raise InputError(f"Line {number} of {path} has no author. Fill in its {header!r} cell.")
+        yield number, author_id, row
 
 
 def _collect(
@@ -74,25 +110,19 @@ def _collect(
 ) -> Iterator[tuple[int, str]]:
     """Yields each post with its author's number, and fills `profiles` on the way."""
     others = [header for header in table.headers if header and header not in columns.values()]
-    # Counting empty rows too keeps these ids in step with the user's own row numbers.
-    for position, (number, row) in enumerate(table.rows, start=1):
-        author_id = clean(_text(row, columns["author"])) if "author" in columns else str(position)
-        if not (author_id and "author" in columns) and not any(_text(row, header).strip() for header in row):
-            continue
-        if not author_id:
-            raise InputError(f"Line {number} of {path} has no author. Fill in its {columns['author']!r} cell.")
+    for number, author_id, row in rows_by_author(table, columns.get("author"), path):
         profile = profiles.get(author_id) or profiles.setdefault(author_id, _Profile(len(profiles)))
-        if label := parse_label(_text(row, columns.get("label"))):
+        if label := parse_label(cell_text(row, columns.get("label"))):
             if profile.label not in (None, label):
                 raise InputError(
                     f"Author {author_id} is labelled {label} on line {number} of {path}, but {profile.label} "
                     "before. Give each author one label."
                 )
             profile.label = label
-        if "lang" in columns and (lang := language_code(_text(row, columns["lang"]))) != UNKNOWN_LANGUAGE:
+        if "lang" in columns and (lang := language_code(cell_text(row, columns["lang"]))) != UNKNOWN_LANGUAGE:
             profile.languages[lang] += 1
         for header in others:
-            if header not in profile.columns and (value := clean(_text(row, header))):
+            if header not in profile.columns and (value := clean(cell_text(row, header))):
                 profile.columns[header] = value
         cell = row.get(columns["text"], "")
         if isinstance(cell, Nested):
@@ -101,9 +131,6 @@ def _collect(
             )
         for post in map(str.strip, [cell] if isinstance(cell, str) else cell):
             if post:
+                profile.characters += len(post)
+                check_length(author_id, profile.characters)
                 yield profile.number, post
-
-
-def _text(row: Row, header: str | None) -> str:
-    cell = "" if header is None else row.get(header, "")
-    return cell if isinstance(cell, str) else ", ".join(cell)

@@ -11,6 +11,23 @@ from upath import UPath
 from gp_models.errors import InputError
 from gp_models.files import open_bytes
 
+# JSON may spell one character with twelve.
+_LONGEST_LINE = 64_000_000
+
+
+@contextmanager
+def open_lines(path: UPath, encoding: str | None = None) -> Iterator[Iterator[str]]:
+    """A line past the limit is refused before it is in memory."""
+
+    def lines(file: IO[str]) -> Iterator[str]:
+        while line := file.readline(_LONGEST_LINE):
+            if len(line) == _LONGEST_LINE:
+                raise InputError(f"{path} has a line of more than {_LONGEST_LINE:,} characters, which is the limit.")
+            yield line
+
+    with open_text(path, encoding) as file:
+        yield lines(file)
+
 
 @contextmanager
 def open_text(path: UPath, encoding: str | None = None) -> Iterator[IO[str]]:

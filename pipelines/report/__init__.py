@@ -1,21 +1,52 @@
-"""Results -> the HTML report and the model cards."""
+"""Results -> the HTML reports and the model cards."""
 
-from collections.abc import Iterator
+import base64
+from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gp_models import __version__
 from gp_models.files import safe_name
+from gp_models.layout import MODELS
+from gp_models.learned_fusion import FEWEST_PER_LABEL
 from gp_models.profiler import Profiler
 from gp_models.registry import MODELS as REGISTRY
-from gp_models.store import MODELS
+from pipelines.report import charts
 
 
-def _figure(value: float | None) -> str:
-    return "–" if value is None else f"{value:.4f}"
+def report_page(summary: dict[str, Any]) -> str:
+    return _render("scores.html.jinja", summary, model=REGISTRY[summary["model"]], is_training=True)
+
+
+def evaluation_page(summary: dict[str, Any], profiler: Profiler) -> str:
+    run = summary | {"settings": profiler.recipe.settings, "seed": profiler.seed, "search": None, "remark": None}
+    return _render("scores.html.jinja", run, model=profiler.recipe.model, is_training=False)
+
+
+def study_page(summary: dict[str, Any], pictures: Mapping[str, list[tuple[str, bytes]]]) -> str:
+    """`pictures` has each language's charts, with their titles."""
+    return _render("study.html.jinja", summary, pictures=pictures)
+
+
+def model_cards(summary: dict[str, Any], profiler: Profiler) -> Iterator[tuple[str, str]]:
+    """Names within a run folder, with their contents."""
+    for lang, scores in summary["languages"].items():
+        encoder, photos = profiler.extractor(lang).encoder_settings(), profiler.photo_settings.weights
+        facts = {"lang": lang, "scores": scores, "encoder": encoder, "photo_weights": photos}
+        yield (
+            f"{MODELS}/{safe_name(lang)}/README.md",
+            _render("card.md.jinja", summary, model=profiler.recipe.model, **facts),
+        )
 
 
 def _render(template: str, summary: dict[str, Any], **more: Any) -> str:
+    return _templates().get_template(template).render(run=summary, **more)
+
+
+@cache
+def _templates() -> Environment:
     # Escaped in the cards too, since Markdown viewers run HTML.
     templates = Environment(
         loader=PackageLoader(__name__, "."),
@@ -25,16 +56,13 @@ def _render(template: str, summary: dict[str, Any], **more: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["figure"] = _figure
-    return templates.get_template(template).render(run=summary, model=REGISTRY[summary["model"]], **more)
-
-
-def report_page(summary: dict[str, Any]) -> str:
-    return _render("report.html.jinja", summary)
-
-
-def model_cards(summary: dict[str, Any], profiler: Profiler) -> Iterator[tuple[str, str]]:
-    """Names within a run folder, with their contents."""
-    for lang, scores in summary["languages"].items():
-        card = _render("card.md.jinja", summary, lang=lang, scores=scores, weights=profiler.photo_settings.weights)
-        yield f"{MODELS}/{safe_name(lang)}/README.md", card
+    templates.filters |= {
+        "figure": lambda value: "–" if value is None else f"{value:.3f}",
+        "interval": lambda ends: "–" if ends is None else "{:.3f} to {:.3f}".format(*ends),
+        "data_uri": lambda content, kind: f"data:image/{kind};base64,{base64.b64encode(content).decode()}",
+        "in_markdown": lambda text: "".join(
+            f"\\{sign}" if sign in "\\`*_[]|!" else sign for sign in " ".join(str(text).split())
+        ),
+    }
+    templates.globals |= {"charts": charts, "version": __version__, "fewest_with_photos": FEWEST_PER_LABEL}
+    return templates

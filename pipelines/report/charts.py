@@ -1,13 +1,81 @@
-"""Charts as PNG files."""
+"""Charts as PNG or SVG. matplotlib is imported late, since it takes a third of a second."""
 
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from pipelines.console import printable
 
-def study_chart(title: str, rows: Sequence[Mapping[str, Any]], summary: Mapping[str, Any]) -> bytes:
+_BLUE, _ORANGE, _GREY = "#2563a8", "#c8641b", "#707886"
+_MOST_GROUPS = 60
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def folds_chart(accuracies: Sequence[float | None], baseline: float) -> bytes:
+    axes = _axes(xlabel="Fold", ylabel="Accuracy")
+    values = np.array(accuracies, float)
+    axes.plot(np.arange(len(values)) + 1, values, "o", color=_BLUE)
+    axes.axhline(np.nanmean(values), color=_BLUE, linewidth=1, label="mean")
+    axes.axhline(baseline, color=_GREY, linestyle="--", linewidth=1, label="majority baseline")
+    axes.locator_params("x", integer=True)
+    return _finished(axes)
+
+
+def reliability_chart(bins: Rows) -> bytes:
+    axes = _axes(xlabel="Confidence", ylabel="Accuracy")
+    least = min(0.5, *(row["confidence"] for row in bins))
+    axes.plot([least, 1], [least, 1], color=_GREY, linestyle="--", linewidth=1, label="perfect calibration")
+    _with_intervals(axes, [row["confidence"] for row in bins], bins)
+    return _finished(axes)
+
+
+def coverage_chart(rows: Rows) -> bytes:
+    axes = _axes(xlabel="Share of authors answered", ylabel="Accuracy among them", xlim=(0, 1.03))
+    _with_intervals(axes, [row["coverage"] for row in rows], rows)
+    return _finished(axes)
+
+
+def posts_chart(rows: Rows) -> bytes:
+    axes = _axes(xlabel="Posts", ylabel="Accuracy", xscale="log")
+    places = [np.sqrt(max(1, row["fewest"]) * max(1, row["most"])) for row in rows]
+    _with_intervals(axes, places, rows, label="accuracy")
+    axes.plot(places, [row["confidence"] for row in rows], "x", color=_ORANGE, label="mean confidence")
+    axes.set_xticks(places, ["–".join(map(str, sorted({row["fewest"], row["most"]}))) for row in rows], fontsize=8)
+    axes.minorticks_off()
+    return _finished(axes)
+
+
+def shares_chart(groups: Rows, labels: Sequence[str], format: str) -> bytes:
+    """A panel per label. Of very many groups, the largest."""
+    from matplotlib.figure import Figure
+
+    least = sorted(group["authors"] for group in groups)[-_MOST_GROUPS:][0]
+    groups = [group for group in groups if group["authors"] >= least][-_MOST_GROUPS:]
+    figure = Figure(figsize=(2.5 + 3.2 * len(labels), 1.2 + 0.36 * len(groups)), layout="constrained")
+    names = [f"{printable(' '.join(group['group'].split())):.40} (n = {group['authors']})" for group in groups]
+    for axes, label in zip(figure.subplots(1, len(labels), sharey=True), labels, strict=True):
+        for row, group in enumerate(groups):
+            if not group["shares"]:
+                axes.text(50, row, "withheld", color=_GREY, ha="center", va="center")
+                continue
+            estimate, low, high = (100 * value for value in group["shares"][label].values())
+            colour = _BLUE if group["status"] == "ok" else _ORANGE
+            axes.errorbar(estimate, row, xerr=[[estimate - low], [high - estimate]], fmt="o", color=colour, capsize=3)
+        axes.set_yticks(range(len(groups)), names, parse_math=False)
+        axes.set(xlim=(-2, 102), ylim=(len(groups) - 0.5, -0.5))
+        axes.set_xlabel(f"{printable(label):.30} (%), with 95% interval", parse_math=False)
+        axes.grid(axis="x", color="#e6e9ef")
+        axes.spines[["top", "right"]].set_visible(False)
+    if any(group["status"] == "widened" for group in groups):
+        figure.suptitle("Orange: widened, since the group is unlike the training data", fontsize=9, color=_ORANGE)
+    return _saved(figure, format)
+
+
+def study_chart(title: str, rows: Rows, summary: Mapping[str, Any]) -> bytes:
     """Like the paper's: a group of bars per feature type, a bar per classifier, and the baselines as lines."""
     from matplotlib.figure import Figure
 
@@ -33,5 +101,36 @@ def study_chart(title: str, rows: Sequence[Mapping[str, Any]], summary: Mapping[
     axes.set_title(title, parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right upper", frameon=False)
-    figure.savefig(buffer := io.BytesIO(), format="png", dpi=110)
+    return _saved(figure, "png")
+
+
+def _axes(**labels: Any) -> Any:
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(4.4, 2.9)).add_axes((0.15, 0.17, 0.82, 0.8), **labels)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", color="#e6e9ef")
+    return axes
+
+
+def _with_intervals(axes: Any, places: Sequence[float], rows: Rows, **style: Any) -> None:
+    values, ends = np.array([row["accuracy"] for row in rows]), np.array([row["interval"] for row in rows])
+    axes.errorbar(places, values, np.abs(ends.T - values), fmt="o-", color=_BLUE, markersize=4, linewidth=1, **style)
+
+
+def _finished(axes: Any) -> bytes:
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False, fontsize=8)
+    return _saved(axes.figure, "svg")
+
+
+def _saved(figure: Any, format: str) -> bytes:
+    """The same bytes every time. In SVG, text stays text, so the viewer's fonts can show any script."""
+    from matplotlib import rc_context
+
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "gp"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(
+            buffer := io.BytesIO(), format=format, dpi=130, metadata={"Date": None} if format == "svg" else {}
+        )
     return buffer.getvalue()

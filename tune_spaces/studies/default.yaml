@@ -1,4 +1,4 @@
-# The default study of `compare`: the paper's, and the two strongest classifiers on today's usual features.
+# The default study of `compare`: the paper's, the two strongest classifiers on today's usual features, and ngram.
 - include: briediene2017
 
 - title: All terms of two or more authors, in lower case
@@ -10,3 +10,6 @@
   lowercase: true
   placeholders: true
   punctuation_tokens: true
+
+- title: The default of train
+  model: ngram

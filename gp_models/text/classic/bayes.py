@@ -16,6 +16,9 @@ _LEAST_LIKELIHOOD = 1e-75
 class MultinomialBayes(MultinomialNB):
     """scikit-learn's, with one more author of each label in the prior."""
 
+    def term_weights(self) -> np.ndarray:
+        return self.feature_log_prob_.T
+
     def _update_class_log_prior(self, class_prior: Any = None) -> None:
         super()._update_class_log_prior(smoothed_prior(self.class_count_) if class_prior is None else class_prior)
 

@@ -1,10 +1,12 @@
 """The classifiers as heads: each chooses and weights its terms on its training authors, then fits."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
+import pyarrow as pa
 from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
@@ -14,7 +16,7 @@ from gp_models.text.classic.bayes import MultinomialBayes, NaiveBayes
 from gp_models.text.classic.kstar import KStar
 from gp_models.text.classic.neighbours import NearestNeighbours
 from gp_models.text.classic.svm import LinearSvm
-from gp_models.text.head import Head
+from gp_models.text.head import Cues, Head
 from gp_models.text.ngrams import NgramBlocks, NgramCounts
 from gp_models.text.vocabulary import Vocabulary, commonest_per_class
 
@@ -43,6 +45,16 @@ class ClassicHead(Head, ABC):
         if not len(features):
             return np.empty((0, len(self.classes_)))
         return self.classifier_.predict_proba(self.matrix(features))
+
+    def cues(self, weights: np.ndarray, features: NgramBlocks | None = None) -> Iterator[Cues]:
+        terms = pa.concat_arrays([each.terms for each in self.terms_])
+        if not hasattr(self.classifier_, "term_weights") or not len(terms):
+            return
+        effects = self.classifier_.term_weights() * self._gain(weights, features)
+        if features is not None:
+            row = self.matrix(features)
+            terms, effects = terms.take(row.indices), effects[row.indices] * row.data[:, None]
+        yield Cues("terms", terms, effects)
 
     def matrix(self, features: NgramBlocks) -> sparse.csr_array:
         blocks = list(map(self._weighted, self.terms_, features.blocks))

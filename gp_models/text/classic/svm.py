@@ -40,6 +40,11 @@ class LinearSvm(SparseClassifier):
         """For each pair of labels, above zero where the second wins."""
         return rows @ self.coef_.T + self.intercept_
 
+    def term_weights(self) -> np.ndarray:
+        """[features, labels], over all of a label's contests."""
+        first, second = np.eye(len(self.classes_))[self._pairs().T]
+        return self.coef_.T @ (second - first) / len(self.classes_)
+
     def _probabilities(self, rows: sparse.csr_array) -> np.ndarray:
         margins, pairs = self.margins(rows), self._pairs()
         votes = np.eye(len(self.classes_))[np.where(margins > 0, pairs[:, 1], pairs[:, 0])].sum(axis=1)

@@ -1,0 +1,118 @@
+"""Whether a group writes like the training authors, judged by its use of their commonest tokens.
+
+A group with more women differs from them too, and that is no shift. So it is compared with the mixture of the
+labels' own rates that fits it best.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from gp_models.author import Author
+from gp_models.text.keys import positions_in, string_keys
+from gp_models.text.ngrams import NgramCounts, count_ngrams
+from gp_models.text.normalize import join_posts, with_placeholders
+from gp_models.text.sequences import split_tokens
+
+_TOKENS = 300
+_DRAWS = 200
+_MOST_AUTHORS = 5000
+_MOST_TOPICS = 300
+# A topic's word is used by this part of the authors.
+_TOPIC_SHARES, _FEWEST_TOPIC_AUTHORS = (0.05, 0.3), 10
+_SIGNIFICANCE = 0.01
+# A keyword is used by at least this part of a group, and by twice as many as chance would have it.
+KEYWORD_SHARE, _FEWEST_KEYWORD_AUTHORS = 0.7, 10
+
+
+def count_tokens(authors: Sequence[Author]) -> NgramCounts:
+    documents = [with_placeholders(join_posts(author.posts), keep_hashtags=True) for author in authors]
+    return count_ngrams(split_tokens(documents).lowercased(), 1, 1, "token:1")
+
+
+@dataclass(frozen=True)
+class Shift:
+    """`distance` is a chi-square distance, less what noise alone would give."""
+
+    distance: float
+    is_significant: bool
+
+
+@dataclass(frozen=True)
+class WordProfile:
+    """The training authors' `rates` of the tokens in `keys`, per label. The last column is for all other tokens.
+
+    `errors` are draws of those rates' own sampling error. `limit` is the farthest that any topic's authors stand
+    within the training corpus: up to there a group is like a part of it, and beyond it like none.
+    """
+
+    keys: np.ndarray
+    rates: np.ndarray
+    errors: np.ndarray
+    limit: float
+
+    @classmethod
+    def fit(cls, authors: Sequence[Author], targets: np.ndarray, labels: int, seed: int) -> Self:
+        rng = np.random.default_rng(seed)
+        rows = np.sort(rng.permutation(len(authors))[:_MOST_AUTHORS])
+        counts, targets = count_tokens([authors[row] for row in rows]), targets[rows]
+        users = counts.document_frequencies()
+        commonest = np.argsort(-counts.total_counts() * (users >= 2), kind="stable")[: min(_TOKENS, (users >= 2).sum())]
+        keys = counts.keys[np.sort(commonest)]
+        uses = _uses(counts, keys)
+        rates, errors = np.zeros((labels, uses.shape[1])), np.zeros((labels, _DRAWS, uses.shape[1]), np.float32)
+        for label in range(labels):
+            own = uses[targets == label]
+            rates[label] = (own.sum(axis=0) + 1e-3) / (own.sum() + 1e-3 * own.shape[1])
+            errors[label] = _flips(own - np.outer(own.sum(axis=1), rates[label]), rng) / max(1, own.sum())
+
+        fewest, most = max(_FEWEST_TOPIC_AUTHORS, _TOPIC_SHARES[0] * len(rows)), _TOPIC_SHARES[1] * len(rows)
+        topics = np.sort(rng.permutation(np.flatnonzero((users >= fewest) & (users <= most)))[:_MOST_TOPICS])
+        members, profile = sparse.csc_array(counts.select(counts.keys[topics])), cls(keys, rates, errors, 0.0)
+        groups = np.split(members.indices, members.indptr[1:-1]) if len(topics) else []
+        return cls(keys, rates, errors, max((profile.shift(uses[group]).distance for group in groups), default=0.0))
+
+    def uses(self, counts: NgramCounts) -> np.ndarray:
+        """[authors, tokens + 1]."""
+        return _uses(counts, self.keys)
+
+    def shift(self, uses: np.ndarray) -> Shift:
+        """Tested by flipping the signs of the authors' own deviations."""
+        scale, observed = self.rates.mean(axis=0) ** -0.5, uses.sum(axis=0, dtype=float) / uses.sum(dtype=float)
+        directions = ((self.rates[1:] - self.rates[0]) * scale).T
+        along = np.linalg.pinv(directions)
+        shares = np.clip(along @ ((observed - self.rates[0]) * scale), 0, 1)
+        shares = np.append(max(0, 1 - shares.sum()), shares)
+        expected = shares @ self.rates / shares.sum()
+
+        noise = _flips(uses - np.outer(uses.sum(axis=1), expected), np.random.default_rng(0)) / uses.sum(dtype=float)
+        gaps = np.vstack([observed - expected, noise + np.tensordot(shares, self.errors, 1)]) * scale
+        squares = ((gaps - gaps @ along.T @ directions.T) ** 2).sum(axis=1)
+        return Shift(squares[0] - squares[1:].mean(), (squares[1:] >= squares[0]).mean() < _SIGNIFICANCE)
+
+    def keyword(self, users: Counter[str], lengths: np.ndarray) -> str | None:
+        """A token that far more of the group's authors use than texts of these lengths would by chance."""
+        common = [token for token, count in users.most_common() if count >= KEYWORD_SHARE * len(lengths)]
+        if len(lengths) < _FEWEST_KEYWORD_AUTHORS or not common or not len(self.keys):
+            return None
+        rates = self.rates.max(axis=0)
+        # A token that is not among the commonest is rarer than the last of them.
+        rates[-1] = self.rates.mean(axis=0)[:-1].min()
+        own = rates[positions_in(self.keys, string_keys(pa.array(common, pa.large_string())))]
+        by_chance = (1 - np.exp(-np.outer(own, lengths))).sum(axis=1)
+        return next((token for token, n in zip(common, by_chance, strict=True) if users[token] > 1.8 * n), None)
+
+
+def _uses(counts: NgramCounts, keys: np.ndarray) -> np.ndarray:
+    known = counts.select(keys).toarray()
+    totals = [counts.counts[start:end].sum() for start, end in zip(counts.starts, counts.ends, strict=True)]
+    return np.column_stack([known, np.array(totals, np.float32) - known.sum(axis=1)])
+
+
+def _flips(deviations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return rng.choice(np.array([-1, 1], np.float32), (_DRAWS, len(deviations))) @ deviations.astype(np.float32)

@@ -1,0 +1,78 @@
+"""Authors dealt into folds, and the scores that a head gives those whom it never saw."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gp_models.calibration import ScoredTexts
+from gp_models.text.head import member_scores
+
+
+def deal_folds(labels: np.ndarray, has_text: np.ndarray, leaders: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Stratified by label. Each author goes to the fold of their leader, who is themselves unless they have a twin."""
+    from sklearn.model_selection import StratifiedKFold
+
+    leads, assigned = leaders == np.arange(len(labels)), np.empty(len(labels), int)
+    # Authors without text are dealt out apart, so that they cannot leave a training part without a label.
+    assigned[leads & ~has_text] = np.arange((leads & ~has_text).sum()) % folds
+    rows = np.flatnonzero(leads & has_text)
+    # It warns of labels rarer than the folds, which are allowed.
+    with warnings.catch_warnings(action="ignore"):
+        splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
+        for fold, (_, test) in enumerate(splitter.split(rows, labels[rows])):
+            assigned[rows[test]] = fold
+    return assigned[leaders]
+
+
+@dataclass(frozen=True)
+class Split:
+    """Each author's label and fold. An author without text is scored, but not trained on.
+
+    A row of features is an author or, after all of those, a shortened copy of the author named in `owners`. Copies
+    are scored with their owners, and never trained on.
+    """
+
+    labels: np.ndarray
+    folds: np.ndarray
+    has_text: np.ndarray
+    owners: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        return np.unique(self.labels)
+
+    @property
+    def targets(self) -> np.ndarray:
+        return np.searchsorted(self.classes, self.labels)
+
+    @property
+    def prior(self) -> np.ndarray:
+        return np.bincount(self.targets) / len(self.labels)
+
+    @property
+    def row_authors(self) -> np.ndarray:
+        return np.concatenate([np.arange(len(self.labels)), self.owners])
+
+    def fit_fold(self, head: Any, features: Any, fold: int) -> np.ndarray:
+        """Fit the head without this fold's authors, and score their rows. Past the last fold, all train."""
+        train = np.flatnonzero((self.folds != fold) & self.has_text)
+        test = np.flatnonzero(self.folds[self.row_authors] == fold)
+        scores = member_scores(head.fit(features[train], self.labels[train]), features[test], self.classes)
+        scores[~self.has_text[self.row_authors[test]]] = np.nan
+        return scores
+
+    def out_of_fold(self, scores_by_fold: Sequence[np.ndarray], lengths: np.ndarray) -> ScoredTexts:
+        """The folds' scores, back in the rows' order."""
+        authors = self.row_authors
+        scores = np.concatenate(scores_by_fold)[np.argsort(np.argsort(self.folds[authors], kind="stable"))]
+        return ScoredTexts(scores, lengths, self.targets[authors], np.arange(len(authors)) < len(self.labels))
+
+
+def cross_fit(folds: np.ndarray, answer: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+    """Each row's result of `answer(training rows, rows of its own fold)`. Both are masks."""
+    parts = [answer(folds != fold, folds == fold) for fold in np.unique(folds)]
+    return np.concatenate(parts)[np.argsort(np.argsort(folds, kind="stable"))]

@@ -1,0 +1,1 @@
+"""The pretrained encoder view's extract: posts -> one vector per author."""

@@ -1,0 +1,71 @@
+"""`ensemble`: `ngram`'s members, and two more on a pretrained encoder's view of the posts."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from pydantic import PositiveInt
+
+from gp_models.author import Author
+from gp_models.errors import InputError
+from gp_models.ridge import Ridge
+from gp_models.text.encoder.settings import Embed, Embeddings, EncoderSettings, LocalEmbedder
+from gp_models.text.extract import PostNgramExtractor
+from gp_models.text.head import contests
+from gp_models.text.ngram_head import NgramHead
+from gp_models.text.ngrams import NgramBlocks
+
+# Each member's penalty and share of the head's own answer. The second is a centroid, like that of the n-grams.
+_PENALTIES, _MIX = (0.3, 30.0), (0.7, 0.0)
+
+
+@dataclass(frozen=True)
+class EnsembleFeatures(NgramBlocks):
+    embeddings: Embeddings
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        embeddings = replace(self.embeddings, vectors=self.embeddings.vectors[rows])
+        return replace(super().__getitem__(rows), embeddings=embeddings)
+
+
+@dataclass(eq=False, repr=False)
+class EnsembleExtractor(PostNgramExtractor):
+    encoder: str = "auto"
+    encoder_layers: PositiveInt = 6
+
+    def encoder_settings(self) -> EncoderSettings:
+        return EncoderSettings.of(self.encoder, self.encoder_layers, self.lang)
+
+    def using(self, embed: Embed) -> Self:
+        self._embed = embed
+        return self
+
+    def variants(self, features: EnsembleFeatures, authors: list[Author]) -> EnsembleFeatures:
+        """They keep the author's own embedding, since encoding each anew would take a minute."""
+        return EnsembleFeatures(super()._extract(authors).blocks, features[np.zeros(len(authors), int)].embeddings)
+
+    def _extract(self, authors: list[Author]) -> EnsembleFeatures:
+        if not hasattr(self, "_embed"):
+            self.using(LocalEmbedder())
+        return EnsembleFeatures(super()._extract(authors).blocks, self._embed(self.encoder_settings(), authors))
+
+
+@dataclass(eq=False, repr=False)
+class EnsembleHead(NgramHead):
+    def fit(self, features: Any, labels: Any) -> Self:
+        sides, embeddings = contests(self._fit_classes(len(features), labels)), features.embeddings
+        self.encoder_, self.ridges_ = embeddings.identity, Ridge.fit_each(embeddings.vectors, sides, _PENALTIES)
+        return super().fit(features, labels)
+
+    @property
+    def members(self) -> list[str]:
+        return [*super().members, *["encoder"] * len(_MIX)]
+
+    def mix(self, members: int) -> np.ndarray:
+        return np.append(super().mix(members - len(_MIX)), _MIX)
+
+    def scores(self, features: Any) -> np.ndarray:
+        by_ngrams = super().scores(features)
+        if features.embeddings.identity != self.encoder_:
+            raise InputError("The encoder's files are not those that this model was trained with. Check --weights.")
+        return np.dstack([by_ngrams, *(ridge.scores(features.embeddings.vectors) for ridge in self.ridges_)])

@@ -1,0 +1,102 @@
+"""`ngram`'s head: three linear models on each type of n-gram. docs/ngram.md explains each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from gp_models.cores import map_on_cores
+from gp_models.text.head import Cues, Head, both_sides, contests
+from gp_models.text.linear import fit_svm, normalized_products
+from gp_models.text.ngrams import NgramBlocks, NgramCounts, column_users
+from gp_models.text.vocabulary import choose_vocabulary
+
+# Each member's share of the head's own answer. The centroid's sign differs by corpus, so only a stack can use it.
+_MEMBERS = {"tfidf": 2.0, "contrast": 1.0, "centroid": 0.0}
+_EPOCHS = 6
+# So strong a penalty leaves little but the difference of the labels' mean rows.
+_CENTROID_PENALTY, _CENTROID_EPOCHS, _CENTROID_IDF_POWER = 10.0, 3, 1.5
+
+
+@dataclass(eq=False, repr=False)
+class NgramHead(Head):
+    min_authors: Annotated[int, Field(ge=2)] = 2
+    max_terms: PositiveInt | None = 500_000
+    penalty: PositiveFloat = 0.3
+    idf_power: NonNegativeFloat = 0.75
+    contrast_power: NonNegativeFloat = 2.0
+    smoothing: PositiveFloat = 10.0
+    random_state: NonNegativeInt = 0
+
+    def fit(self, features: NgramBlocks, labels: Any) -> Self:
+        sides = contests(self._fit_classes(len(features), labels))
+        self.views_ = [counts.name for counts in features.blocks]
+        # One block at a time, since each holds a copy of its counts.
+        self.blocks_ = [self._fit_block(counts, sides) for counts in features.blocks]
+        return self
+
+    @property
+    def members(self) -> list[str]:
+        return [view for view in self.views_ for _ in _MEMBERS]
+
+    def mix(self, members: int) -> np.ndarray:
+        return np.resize(list(_MEMBERS.values()), members) * len(_MEMBERS) / members
+
+    def scores(self, features: NgramBlocks) -> np.ndarray:
+        check_is_fitted(self, "blocks_")
+
+        def margins(index: int) -> np.ndarray:
+            block = self.blocks_[index]
+            products, _ = _products(block["terms"].log_counts(features.blocks[index]), block)
+            return _by_member(products + block["intercepts"])
+
+        return both_sides(np.concatenate(map_on_cores(margins, range(len(self.blocks_))), axis=2))
+
+    def predict_proba(self, features: NgramBlocks) -> np.ndarray:
+        return self.own_probabilities(self.scores(features))
+
+    def cues(self, weights: np.ndarray, features: NgramBlocks | None = None) -> Iterator[Cues]:
+        for index, (view, block) in enumerate(zip(self.views_, self.blocks_, strict=True)):
+            terms, effects = block["terms"].terms, block["weights"] * block["typical_factors"]
+            if features is not None:
+                row = block["terms"].log_counts(features.blocks[index])
+                terms = terms.take(row.indices)
+                effects = block["weights"][row.indices] * row.data[:, None] * _products(row, block)[1]
+            yield Cues(view, terms, both_sides(_by_member(effects)) @ weights[index * len(_MEMBERS) :][: len(_MEMBERS)])
+
+    def _fit_block(self, counts: NgramCounts, sides: np.ndarray) -> dict[str, Any]:
+        """Its arrays have a column for each contest and member."""
+        terms = choose_vocabulary(counts, self.min_authors, len(counts), self.max_terms)
+        rows, idf, jobs = terms.log_counts(counts), terms.idf, []
+        users = column_users(rows, slice(None))
+        for side in sides:
+            within, share = column_users(rows, side), side.mean()
+            odds = (within / share + 2 * self.smoothing) / ((users - within) / (1 - share) + 2 * self.smoothing)
+            contrast = np.abs(np.log(odds, dtype=np.float32)) ** self.contrast_power
+            jobs += [
+                (idf**self.idf_power, side, self.penalty, _EPOCHS),
+                (contrast, side, self.penalty, _EPOCHS),
+                (idf**_CENTROID_IDF_POWER, side, _CENTROID_PENALTY, _CENTROID_EPOCHS),
+            ]
+        weights, intercepts = zip(*map_on_cores(lambda job: fit_svm(rows, *job, self.random_state), jobs), strict=True)
+        block = {
+            "terms": terms,
+            "scales": np.column_stack([job[0] for job in jobs]),
+            "weights": np.column_stack(weights),
+            "intercepts": np.array(intercepts),
+        }
+        # They turn a weight into the effect of one use by a typical author.
+        sample = rows[np.arange(0, len(counts), 1 + len(counts) // 50)]
+        return block | {"typical_factors": np.median(_products(sample, block)[1], axis=0)}
+
+
+def _by_member(columns: np.ndarray) -> np.ndarray:
+    return columns.reshape(len(columns), columns.shape[1] // len(_MEMBERS), len(_MEMBERS))
+
+
+def _products(rows: sparse.csr_array, block: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    return normalized_products(rows.data, rows.indices, rows.indptr, block["weights"], block["scales"])

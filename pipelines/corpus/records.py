@@ -1,0 +1,138 @@
+"""Tables whose rows are objects: JSON, JSON Lines and Parquet."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from upath import UPath
+
+from gp_models.errors import InputError
+from gp_models.files import open_bytes
+from pipelines.corpus.base import clean
+from pipelines.corpus.columns import has_column
+from pipelines.corpus.rows import Nested, Row, Table, TableOptions, as_text
+from pipelines.corpus.text_files import open_lines, open_text
+
+_MAX_DEPTH = 100
+# One JSON document has to be in memory whole.
+_LONGEST_DOCUMENT = 500_000_000
+# Numbers stay as they were written, since they may be ids.
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+
+Records = Callable[[], Iterable[tuple[int, Any]]]
+
+
+def read_json_lines(path: UPath, options: TableOptions) -> Table:
+    def records() -> Iterator[tuple[int, Any]]:
+        with open_lines(path, options.encoding) as lines:
+            for number, line in enumerate(lines, start=1):
+                if not line.isspace():
+                    yield number, _parse(_JSON.decode, line, f"Line {number} of {path}")
+
+    return _table(records, path)
+
+
+def read_json(path: UPath, options: TableOptions) -> Table:
+    with open_text(path, options.encoding) as file:
+        text = file.read(_LONGEST_DOCUMENT)
+    if len(text) == _LONGEST_DOCUMENT:
+        raise InputError(f"{path} has more than {_LONGEST_DOCUMENT:,} characters. Save it as .jsonl, a record a line.")
+    if not (text := text.strip()):
+        raise InputError(f"{path} is empty.")
+    document, end = _parse(_JSON.raw_decode, text, str(path))
+    if end < len(text):
+        # Many exports name JSON Lines so.
+        return read_json_lines(path, options)
+    records = _records_in(document, options, path)
+    return _table(lambda: enumerate(records, start=1), path)
+
+
+def read_parquet(path: UPath, options: TableOptions) -> Table:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    def records(empty: bool = False) -> Iterator[tuple[int, Any]]:
+        with open_bytes(path) as file:
+            try:
+                parquet = ParquetFile(file)
+                if empty:
+                    yield 0, parquet.schema_arrow.empty_table().flatten().flatten().flatten().column_names
+                batches = () if empty else parquet.iter_batches(2000, use_threads=False)
+                yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), start=1)
+            except pa.ArrowException as error:
+                raise InputError(f"{path} is not a whole Parquet file: {error}") from None
+
+    ((_, headers),) = records(empty=True)
+    return Table(list(map(clean, headers)), _rows(records, path))
+
+
+def _records_in(document: Any, options: TableOptions, path: UPath) -> list[Any]:
+    """The usual shapes: a list of rows, bare or under one key; columns; or rows or posts by author."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    values = list(document.values())
+    lists = [key for key, own in document.items() if isinstance(own, list) and own and isinstance(own[0], dict)]
+    if len(lists) > 1:
+        raise InputError(f"{path} has several lists of records: {', '.join(lists[:5])}. Save them as one list of rows.")
+    if lists:
+        return document[lists[0]]
+    if any(has_column(list(document), role, named) for role, named in options.wanted.items() if role != "author"):
+        if all(isinstance(own, list) and len(own) == len(values[0]) for own in values):
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        if all(isinstance(own, dict) and own.keys() == values[0].keys() for own in values):
+            return [{key: own[row] for key, own in document.items()} for row in values[0]]
+        return [document]
+    rows = [own if isinstance(own, dict) else {"text": own} for own in values]
+    if rows and has_column(list(rows[0]), "author", options.author_column):
+        return rows
+    return [{"author": key, **row} for key, row in zip(document, rows, strict=True)]
+
+
+def _table(records: Records, path: UPath) -> Table:
+    # Any row may bring a new key.
+    headers = dict.fromkeys(chain.from_iterable(row for _, row in _rows(records, path)))
+    return Table(list(headers), _rows(records, path))
+
+
+def _rows(records: Records, path: UPath) -> Iterator[tuple[int, Row]]:
+    for number, record in records():
+        if not isinstance(record, dict):
+            raise InputError(f"Record {number} of {path} is not an object with keys such as author and text.")
+        try:
+            yield number, _flattened(record)
+        except RecursionError:
+            raise _too_deep(f"Record {number} of {path}") from None
+        except UnicodeError:
+            raise InputError(f"Record {number} of {path} has bytes that are not UTF-8 text.") from None
+
+
+def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 1) -> Row:
+    """An inner object's keys become columns such as `user.id`."""
+    if depth > _MAX_DEPTH:
+        raise RecursionError
+    row: Row = {}
+    for key, value in record.items():
+        header = clean(as_text(prefix + key))
+        if isinstance(value, dict):
+            row |= _flattened(value, f"{prefix}{key}.", depth + 1)
+        elif not isinstance(value, list):
+            row[header] = as_text(value)
+        elif any(isinstance(item, dict | list) for item in value):
+            row[header] = Nested(json.dumps(value, default=str))
+        else:
+            row[header] = list(map(as_text, value))
+    return row
+
+
+def _parse(decode: Callable[[str], Any], text: str, where: str) -> Any:
+    try:
+        return decode(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{where} is not valid JSON: {error}.") from None
+    except RecursionError:
+        raise _too_deep(where) from None
+
+
+def _too_deep(where: str) -> InputError:
+    return InputError(f"{where} is nested more than {_MAX_DEPTH} deep, which is the limit.")

@@ -1,0 +1,90 @@
+"""Where a model errs and whether it knows: calibration, confusion, and accuracy by confidence, length and group."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipelines.metrics import proportion
+
+_BINS = 10
+_POST_RANGES = (1, 2, 5, 10, 20, 50, 100)
+
+
+def calibration(confidence: np.ndarray, right: np.ndarray) -> dict[str, Any] | None:
+    """The top label's expected calibration error, and what a perfect model would show on as few authors."""
+    if not len(right):
+        return None
+    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    gaps, variances = np.bincount(bins, right - confidence), np.bincount(bins, confidence * (1 - confidence))
+    return {
+        "error": float(np.abs(gaps).sum() / len(right)),
+        "noise_floor": float(np.sqrt(2 * variances / np.pi).sum() / len(right)),
+        "bins": [
+            {"confidence": float(confidence[bins == each].mean()), **proportion(right[bins == each])}
+            for each in np.unique(bins)
+        ],
+    }
+
+
+def by_posts(posts: np.ndarray, confidence: np.ndarray, right: np.ndarray) -> list[dict[str, Any]]:
+    ranges, rows = np.searchsorted(_POST_RANGES, posts, side="right"), []
+    for each in np.unique(ranges):
+        own = ranges == each
+        calibrated = calibration(confidence[own], right[own]) or {}
+        rows.append(
+            {
+                "fewest": int(posts[own].min()),
+                "most": int(posts[own].max()),
+                **proportion(right[own]),
+                "confidence": float(confidence[own].mean()),
+                **{name: calibrated[name] for name in ("error", "noise_floor")},
+            }
+        )
+    return rows
+
+
+def diagnose(table: pd.DataFrame, groups: Mapping[str, Sequence[str]] | None) -> dict[str, Any]:
+    """`table` holds one language's predictions, with `truth` and `posts`. `groups` are those of each author."""
+    answered = table[table["gender"] != ""]
+    confidence = answered.filter(regex="^p_").to_numpy().max(axis=1, initial=0)
+    right = (answered["gender"] == answered["truth"]).to_numpy()
+    thresholds = [each for each in np.arange(20) / 20 if (confidence >= each).any()]
+    return {
+        "confusion": confusion(table["truth"], table["gender"]),
+        "calibration": calibration(confidence, right),
+        "by_confidence": [
+            {
+                "least": each,
+                "coverage": (confidence >= each).sum() / len(table),
+                **proportion(right[confidence >= each]),
+            }
+            for each in thresholds
+            if each >= confidence.min() - 0.05
+        ],
+        "by_posts": by_posts(answered["posts"].to_numpy(), confidence, right),
+        "by_group": by_group(table, groups),
+    }
+
+
+def confusion(truth: Sequence[str], answers: Sequence[str]) -> dict[str, dict[str, int]]:
+    """True label -> answer -> authors. The answer "" is undetermined."""
+    counts = pd.crosstab(np.asarray(truth), np.asarray(answers))
+    return counts.reindex(columns=[*counts.index, *counts.columns.difference(counts.index)], fill_value=0).to_dict(
+        "index"
+    )
+
+
+def by_group(table: pd.DataFrame, groups: Mapping[str, Sequence[str]] | None) -> dict[str, Any] | None:
+    if groups is None:
+        return None
+    rows = table.assign(group=[list(groups[author]) for author in table["author"]]).explode("group")
+    return {
+        group: {**proportion(own["gender"] == own["truth"]), "recall": recalls(own)}
+        for group, own in rows.groupby("group")
+    }
+
+
+def recalls(table: pd.DataFrame) -> dict[str, Any]:
+    return {label: proportion(own == label) for label, own in table.groupby("truth")["gender"]}

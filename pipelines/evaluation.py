@@ -1,0 +1,96 @@
+"""`evaluate`: a saved model's scores on a labelled corpus."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gp_models.author import Author
+from gp_models.explanation import top_terms
+from gp_models.files import PathLike, reachable, write_atomically
+from gp_models.profiler import Profiler
+from pipelines import diagnostics, metrics
+from pipelines.corpus import Authors, as_corpus
+from pipelines.corpus.base import Problems
+from pipelines.leaks import Traces
+from pipelines.options import ComputeOptions
+from pipelines.outputs import csv_text, output_path
+from pipelines.prediction import Prediction
+from pipelines.run_folder import METRICS, PREDICTIONS, REPORT, TRACES
+
+
+def evaluate(
+    run: PathLike,
+    corpus: Authors,
+    output: PathLike | None = None,
+    *,
+    by: str | None = None,
+    min_confidence: float = 0.0,
+    **options: Any,
+) -> dict[str, Any]:
+    """Score a model on a corpus's labelled authors. `output` is a folder for the report.
+
+    `options` are those of `ComputeOptions`.
+    """
+    source = as_corpus(corpus)
+    files = [output_path(reachable(output) / name, *source.inputs) for name in (METRICS, PREDICTIONS, REPORT) if output]
+    groups = source.groups(by) if by else None
+    prediction = Prediction(run, source.labelled(), ComputeOptions(**options))
+    tables, traces = [], []
+    for authors, table in prediction.batches(min_confidence):
+        truth, photos, posts = zip(*((each.label, len(each.photos), len(each.posts)) for each in authors), strict=True)
+        tables.append(table.assign(truth=truth, photos=photos, posts=posts))
+        traces.append(Traces.of(authors, prediction.photos.digests))
+    table = pd.concat(tables, ignore_index=True)
+    for label in sorted(set(table["truth"]) - set(prediction.profiler.labels)):
+        source.found.add("Labels that the model lacks, whose authors count as wrong", label)
+    table["in_training"] = _in_training(run, Traces.joined(traces), table["author"], source.found)
+
+    summary = {
+        "model": prediction.profiler.recipe.name,
+        "by": by,
+        "min_confidence": min_confidence,
+        "languages": {
+            lang: _score(rows, groups) | {"top_terms": _top_terms(prediction.profiler, lang)}
+            for lang, rows in table.groupby("lang")
+        },
+        "in_training": table["author"][table["in_training"]].tolist(),
+        "problems": prediction.report_problems(),
+    }
+    if files:
+        from pipelines.report import evaluation_page
+
+        page = evaluation_page(summary, prediction.profiler)
+        contents = json.dumps(summary, indent=2, ensure_ascii=False), csv_text(table.drop(columns="photos")), page
+        for file, content in zip(files, contents, strict=True):
+            write_atomically(file, content)
+    return summary
+
+
+def _score(table: pd.DataFrame, groups: dict[str, list[str]] | None) -> dict[str, Any]:
+    unseen = table[~table["in_training"]]
+    return {
+        **metrics.score(table, table["photos"].any()),
+        **diagnostics.diagnose(table, groups),
+        "in_training": int(table["in_training"].sum()),
+        "not_in_training": metrics.proportion(unseen["gender"] == unseen["truth"]) if len(unseen) else None,
+    }
+
+
+def _top_terms(profiler: Profiler, lang: str) -> list[dict[str, Any]]:
+    return top_terms(profiler.languages[profiler.language_for(Author("", lang))])
+
+
+def _in_training(run: PathLike, traces: Traces, ids: pd.Series, problems: Problems) -> np.ndarray:
+    file, known = reachable(run) / TRACES, np.zeros(len(ids), bool)
+    if not file.is_file():
+        problems.add("Training authors cannot be recognised without this file of the run", TRACES)
+        return known
+    for kind, rows in traces.also_in(Traces.parse(file.read_bytes(), str(file))).items():
+        for row in rows[~known[rows]]:
+            problems.add(
+                f"Authors who were in the training data, going by their {kind}, and flatter the score", ids[row]
+            )
+        known[rows] = True
+    return known

@@ -1,0 +1,59 @@
+"""`faces`: a row per photo."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from gp_models.errors import InputError
+from gp_models.files import PathLike, batched, files_under, reachable, valid_text
+from pipelines.features import analyzed
+from pipelines.options import ComputeOptions
+from pipelines.outputs import check_table_name, output_path, write_table
+from pipelines.runtime import Runtime
+
+_FACES_SCHEMA = pa.schema(
+    {"photo": pa.string(), "status": pa.string()}
+    | dict.fromkeys(("faces", "female", "male"), pa.int64())
+    | {
+        "boxes": pa.list_(pa.list_(pa.float64())),
+        "scores": pa.list_(pa.float64()),
+        "p_female": pa.list_(pa.float64()),
+    }
+)
+
+
+def faces(folder: PathLike, output: PathLike, **options: Any) -> dict[str, Any]:
+    """Write a row for each file below a folder, and return the counts. `options` are those of `ComputeOptions`."""
+    root, target = reachable(folder), output_path(output)
+    check_table_name(target)
+    files = [file for file in files_under(root) if file != target] if root.is_dir() else []
+    if not files:
+        raise InputError(f"There are no photos in {root}. Name a folder that holds some, at any depth.")
+    chosen, counts = ComputeOptions(**options), Counter[str]()
+    with Runtime(chosen.address) as runtime:
+        results = analyzed(map(str, files), chosen, runtime)
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for file in files:
+            result = results[str(file)]
+            found = {"faces": len(result.faces), "female": result.female, "male": result.male}
+            counts.update(found, photos=1)
+            yield {
+                "photo": valid_text("/".join(file.parts[len(root.parts) :])),
+                "status": result.status,
+                **found,
+                "boxes": [face.box for face in result.faces],
+                "scores": [face.score for face in result.faces],
+                "p_female": [face.p_female for face in result.faces],
+            }
+
+    write_table(target, map(pd.DataFrame, batched(rows(), 2000)), _FACES_SCHEMA)
+    return {
+        **counts,
+        "detector": results.settings.detector,
+        "output": str(target),
+        "problems": results.report_problems(),
+    }

@@ -1,0 +1,99 @@
+"""Stacking, calibration and fusion, on stored out-of-fold scores. Nothing is retrained.
+
+They are scored by cross-fitting on the same folds: an author's answer comes from a second level that was fitted on
+the other folds' scores.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gp_models.calibration import Calibration, ScoredTexts
+from gp_models.fusion import Answers, Evidence
+from gp_models.language_model import Reading, SecondLevel
+from gp_models.learned_fusion import LearnedFusion, can_learn
+from gp_models.photos.scenes import Scenes
+from gp_models.photos.vote import FaceCounts
+from gp_models.prevalence.shares import Reference
+from gp_models.prevalence.shift import WordProfile
+from gp_models.profiler import PhotoResults
+from gp_models.recipe import Recipe
+from gp_models.split import cross_fit
+from pipelines.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """`texts` are the scores of `recipe`'s head for the dataset's rows."""
+
+    dataset: Dataset
+    recipe: Recipe
+    texts: ScoredTexts
+    photos: PhotoResults
+
+    @classmethod
+    def of(cls, dataset: Dataset, recipe: Recipe, scores_by_fold: list[np.ndarray], photos: PhotoResults) -> "CrossFit":
+        return cls(dataset, recipe, dataset.split.out_of_fold(scores_by_fold, dataset.readability.lengths), photos)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """The text's, for every row."""
+        return self.stack(slice(None))
+
+    def stack(self, members: np.ndarray | slice, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The probabilities that these members alone give."""
+        split, texts = self.dataset.split, self.texts[rows].of_members(members)
+
+        def answer(rest: np.ndarray, own: np.ndarray) -> np.ndarray:
+            return self._calibrate(texts[rest], members).probabilities(texts.scores[own], texts.lengths[own])
+
+        return cross_fit(split.folds[split.row_authors][rows], answer)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        whole, readability = self.texts.is_whole, self.dataset.readability
+        own = self.recipe.head(0).own_probabilities(self.texts.scores[whole])
+        reading = Reading(self.probabilities[whole], own, readability.lengths[whole], readability.reasons[whole])
+        return reading.evidence(FaceCounts.of(self.dataset.authors, self.photos), self.recipe.settings["keep_labels"])
+
+    def learned(self, recipe: Recipe) -> tuple[LearnedFusion, Answers] | None:
+        """None where the rule applies."""
+        return self._learned if recipe.settings["fusion"] == "learned" else None
+
+    def answers(self, recipe: Recipe) -> Answers:
+        """`recipe` may fuse otherwise than this one's own."""
+        split, learned = self.dataset.split, self.learned(recipe)
+        return learned[1] if learned else recipe.rule().decide(self.evidence, split.classes, split.prior)
+
+    def final(self, seed: int) -> SecondLevel:
+        """Fitted on all folds, to be saved."""
+        dataset, split, learned = self.dataset, self.dataset.split, self.learned(self.recipe)
+        rows = np.flatnonzero(self.texts.lengths > 0)
+        # Shuffled, so that the saved rows do not follow the authors' ids.
+        owners = np.random.default_rng(seed).permutation(len(split.labels))[split.row_authors]
+        rows = rows[np.argsort(owners[rows], kind="stable")]
+        reference = Reference(
+            self.probabilities[rows], self.texts.lengths[rows], self.texts.targets[rows], owners[rows]
+        )
+        return SecondLevel(
+            self._calibrate(self.texts, slice(None)),
+            dataset.readability.scripts,
+            learned[0] if learned else None,
+            reference,
+            WordProfile.fit(dataset.authors, split.targets, len(split.classes), seed),
+        )
+
+    def _calibrate(self, texts: ScoredTexts, members: np.ndarray | slice) -> Calibration:
+        mix = self.recipe.head(0).mix(self.texts.scores.shape[2])[members]
+        return Calibration.fit(texts, mix, self.recipe.settings["keep_labels"])
+
+    @cached_property
+    def _learned(self) -> tuple[LearnedFusion, Answers] | None:
+        split = self.dataset.split
+        if not self.evidence.faces.photos.any():
+            return None
+        scenes = Scenes.of(self.dataset.authors, self.photos)
+        if not can_learn(scenes, split.targets, self.dataset.leaders):
+            return None
+        return LearnedFusion.cross_fit(self.evidence, scenes, split.targets, split.folds, split.classes)
