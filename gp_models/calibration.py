@@ -8,6 +8,7 @@ import numpy as np
 from gp_models.logit import Term, fit_weights, intercepts, softmax
 
 _KNOTS = 5
+_FREEDOM, _LEAST_FREEDOM = 0.15, 1e-3
 # A weight above zero keeps the order of the labels, however little the scores are worth.
 _TINY = 1e-6
 
@@ -44,20 +45,20 @@ class Calibration:
     offsets: np.ndarray
 
     @classmethod
-    def untrained(cls, mix: np.ndarray, labels: int) -> Self:
+    def untrained(cls, mixes: np.ndarray, labels: int) -> Self:
         """The head's own probabilities."""
-        return cls(mix, np.zeros(labels), np.zeros(labels), np.zeros(1), np.ones(1), np.zeros((1, labels)))
+        return cls(mixes[0], np.zeros(labels), np.zeros(labels), np.zeros(1), np.ones(1), np.zeros((1, labels)))
 
     @classmethod
-    def fit(cls, texts: ScoredTexts, mix: np.ndarray, keep_labels: bool) -> Self:
-        """`mix` is the head's own weighting of its members. With `keep_labels`, the likeliest label never changes."""
+    def fit(cls, texts: ScoredTexts, mixes: np.ndarray, keep_labels: bool) -> Self:
+        """`mixes` are the head's weightings of its members. With `keep_labels`, the likeliest label never changes."""
         texts, labels = texts[texts.lengths > 0], texts.scores.shape[1]
         whole, base = texts[texts.is_whole], np.zeros(labels)
         if not len(whole.targets):
-            return cls.untrained(mix, labels)
+            return cls.untrained(mixes, labels)
         if not keep_labels:
             base = np.log(np.bincount(whole.targets, minlength=labels) + 0.5)
-        weights, intercept = _fit_stack(whole, mix, base, keep_labels)
+        weights, intercept = _fit_stack(whole, mixes, base, keep_labels)
 
         logs = np.log(texts.lengths)
         knots = np.unique(np.linspace(np.quantile(logs, 0.01), np.quantile(np.log(whole.lengths), 0.9), _KNOTS))
@@ -82,19 +83,24 @@ class Calibration:
         return np.where(lengths[:, None] > 0, softmax(logits), np.nan)
 
 
-def _fit_stack(texts: ScoredTexts, mix: np.ndarray, base: np.ndarray, keep_labels: bool) -> tuple[np.ndarray, ...]:
-    """The members move away from the head's own mix only as far as there are authors to show that they should."""
-    scores = np.concatenate([(texts.scores @ mix)[:, :, None], texts.scores], axis=2)
-    scores -= scores.mean(axis=1, keepdims=True)
-    scales = 2 * scores.std(axis=(0, 1)) + _TINY
-    scores /= scales
-    terms = [
-        Term(scores[:, :, :1], 2.0, least=_TINY),
-        Term(scores[:, :, 1:], 0.3, least=0 if keep_labels else -np.inf),
-        Term(intercepts(*scores.shape[:2]) * (not keep_labels), 0.5),
-    ]
-    together, apart, intercept = fit_weights(terms, texts.targets, base)
-    return together * mix / scales[0] + apart / scales[1:], intercept
+def _fit_stack(texts: ScoredTexts, mixes: np.ndarray, base: np.ndarray, keep_labels: bool) -> tuple[np.ndarray, ...]:
+    """First a blend of the head's own mixes. Then each member may depart from it, in proportion to its strength.
+
+    Folds train on each other's labels, so free weights would find a pattern even in shuffled ones.
+    """
+    scores = texts.scores - texts.scores.mean(axis=1, keepdims=True)
+
+    def standardised(weights: np.ndarray) -> np.ndarray:
+        return weights / (2 * (scores @ weights).std(axis=(0, 1)) + _TINY)
+
+    blends, members = standardised(mixes.T), standardised(np.eye(scores.shape[2]))
+    terms = [Term(scores @ blends, 2.0, least=_TINY), Term(intercepts(*scores.shape[:2]) * (not keep_labels), 0.5)]
+    blend, intercept = fit_weights(terms, texts.targets, base)
+    if keep_labels:
+        return blends @ blend, intercept
+    freedom = _FREEDOM * 2 * (scores @ blends @ blend).std() + _LEAST_FREEDOM
+    blend, intercept, departures = fit_weights([*terms, Term(scores @ members, freedom)], texts.targets, base)
+    return blends @ blend + members @ departures, intercept
 
 
 def _nearness(lengths: np.ndarray, knots: np.ndarray) -> np.ndarray:

@@ -36,14 +36,14 @@ class StackedClassifier(Head):
         everyone, folds = np.arange(len(authors)), min(self.folds, np.sort(np.bincount(targets))[-2])
         has_text = np.ones(len(authors), bool)
         self.head_, self.prior_ = clone(self.head).fit(features[everyone], targets), np.bincount(targets) / len(targets)
-        mix = self.head.mix(len(self.head_.members))
+        mixes = self.head.mixes(len(self.head_.members))
         if folds > 1:
             split = Split(targets, deal_folds(targets, has_text, everyone, folds, self.random_state), has_text, owners)
             scores = [split.fit_fold(clone(self.head), features, fold) for fold in range(folds)]
             texts = split.out_of_fold(scores, usable_lengths(signs, self.scripts_))
-            self.calibration_ = Calibration.fit(texts, mix, keep_labels=False)
+            self.calibration_ = Calibration.fit(texts, mixes, keep_labels=False)
         else:
-            self.calibration_ = Calibration.untrained(mix, len(self.classes_))
+            self.calibration_ = Calibration.untrained(mixes, len(self.classes_))
         return self
 
     def predict_proba(self, samples: Iterable[Sample]) -> np.ndarray:

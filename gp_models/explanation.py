@@ -99,5 +99,5 @@ def _strongest(cues: Cues, effects: np.ndarray, count: int) -> Iterator[tuple[st
 
 
 def _log_odds(probabilities: np.ndarray, label: int) -> float:
-    own = np.clip(probabilities[label], 1e-12, 1 - 1e-12)
-    return float(np.log(own / (1 - own)))
+    own, others = np.maximum([probabilities[label], np.delete(probabilities, label).sum()], 1e-300)
+    return float(np.log(own) - np.log(others))

@@ -54,7 +54,7 @@ class LanguageModel:
     def calibration(self, head: Any) -> Calibration:
         if self.level:
             return self.level.calibration
-        return Calibration.untrained(head.mix(len(head.members)), len(self.classes))
+        return Calibration.untrained(head.mixes(len(head.members)), len(self.classes))
 
     def read(self, authors: Sequence[Author], features: Any) -> Reading:
         signs = count_signs(authors)

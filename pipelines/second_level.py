@@ -85,8 +85,8 @@ class CrossFit:
         )
 
     def _calibrate(self, texts: ScoredTexts, members: np.ndarray | slice) -> Calibration:
-        mix = self.recipe.head(0).mix(self.texts.scores.shape[2])[members]
-        return Calibration.fit(texts, mix, self.recipe.settings["keep_labels"])
+        mixes = self.recipe.head(0).mixes(self.texts.scores.shape[2])[:, members]
+        return Calibration.fit(texts, mixes, self.recipe.settings["keep_labels"])
 
     @cached_property
     def _learned(self) -> tuple[LearnedFusion, Answers] | None:

@@ -57,6 +57,12 @@ def run_cli(*arguments, **options):
     return subprocess.run(command(*arguments), capture_output=True, text=True, timeout=600, **options)
 
 
+def imported_by(*arguments):
+    program = "import atexit, sys, pipelines.cli; atexit.register(lambda: print(*sys.modules)); pipelines.cli.main()"
+    done = subprocess.run([sys.executable, "-c", program, *map(str, arguments)], capture_output=True, check=True)
+    return set(done.stdout.decode().splitlines()[-1].split())
+
+
 def set_options(settings):
     return [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]
 

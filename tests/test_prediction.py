@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -15,7 +13,7 @@ import pipelines
 from gp_models import Author, InputError
 from gp_models.registry import MODELS
 from pipelines.demo.corpus import generate_authors, stock_photos
-from tests.helpers import fit_profiler, run_cli, save_profiler, write_csv
+from tests.helpers import fit_profiler, imported_by, run_cli, save_profiler, write_csv
 
 TRAINING = generate_authors("en", 40, 0, lean=4) + generate_authors("ar", 40, 0, lean=4)
 NEW = generate_authors("en", 4, 1, lean=4) + generate_authors("ar", 4, 1, lean=4)
@@ -111,12 +109,6 @@ def test_evaluate_counts_the_undetermined_as_wrong_and_reports_the_unlabelled(ru
     assert scores["accuracy"] == {"text": 0.8, "photos": None, "combined": 0.8}
     assert (scores["authors"], scores["coverage"]["text"], scores["accuracy_answered"]["text"]) == (5, 0.8, 1)
     assert result["problems"][0] == "Authors left out because they have no label: 1 (en-0000)"
-
-
-def imported_by(*arguments):
-    program = "import atexit, sys, pipelines.cli; atexit.register(lambda: print(*sys.modules)); pipelines.cli.main()"
-    done = subprocess.run([sys.executable, "-c", program, *map(str, arguments)], capture_output=True, check=True)
-    return set(done.stdout.decode().splitlines()[-1].split())
 
 
 def test_predicting_from_text_loads_no_ray_and_help_nothing_heavy(run, tmp_path):

@@ -1,7 +1,10 @@
 import csv
 import gzip
+import io
 import json
 
+import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -26,6 +29,21 @@ def delimited(sign):
     return CLEAN.replace(",", sign).replace(f"ū{sign}", "ū,")
 
 
+FRAME = pd.read_csv(io.StringIO(CLEAN), dtype=str, keep_default_na=False)
+BY_AUTHOR = {author: {"sex": label, "tweets": posts} for author, label, posts in EXPECTED}
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+SHEET = [["Our export"], [], [*FRAME], *FRAME.to_numpy().tolist(), [None, None, None, None, "a note"]]
 SAVED_AS = {
     "clean.csv": CLEAN,
     "semicolons.csv": "sep=;\n" + delimited(";"),
@@ -37,6 +55,16 @@ SAVED_AS = {
     "joined.csv": CLEAN.replace("\n1234", "\nauthor,gender,text\n1234"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
     "lines.jsonl": JSON_LINES,
+    "lines.json": JSON_LINES,
+    "rows.json": FRAME.to_json(orient="records", indent=2).encode("utf-16"),
+    "columns.json": FRAME.to_json(),
+    "lists.json": json.dumps(FRAME.to_dict("list")),
+    "wrapped.json.gz": gzip.compress(json.dumps({"count": 3, "data": FRAME.to_dict("records")}).encode()),
+    "authors.json": json.dumps(BY_AUTHOR),
+    "posts.parquet": FRAME.to_parquet(),
+    "lists.parquet.gz": gzip.compress(pd.DataFrame(EXPECTED, columns=[*FRAME]).to_parquet()),
+    "book.xlsx": workbook([["Read me"]], SHEET),
+    "book.xlsx.gz": gzip.compress(workbook(SHEET)),
 }
 
 
@@ -69,8 +97,18 @@ def test_a_code_page_is_never_guessed(tmp_path):
         ("a.jsonl", "[1]", "not an object"),
         ("a.tsv", 'author\ttext\na\t"so it begins\nb\thello\nc\t6 foot 2"\n', "Line 2 .* runs on into"),
         ("a.jsonl", '{"posts": [{"text": "hi", "gender": "f"}]}', "has objects in 'posts'"),
+        ("a.csv", "author,text\n1.23457E+18,b\n", "rounded as a number"),
+        ("a.xlsx", workbook([["author", "text"], [1234567890123456789.0, "b"]]), "rounded as a number"),
+        ("a.parquet", pd.DataFrame({"author": [1.2e18], "text": "b"}).to_parquet(), "rounded as a number"),
+        ("a.xlsx", workbook(SHEET, SHEET), "several sheets with posts.*--sheet"),
+        ("a.xlsx", workbook(), "is empty"),
+        ("a.xlsx", "author,text", "not an .xlsx workbook"),
+        ("a.parquet", FRAME.to_parquet()[:-9], "not a whole Parquet file"),
+        ("a.json", '{"a": [{"text": "x"}], "b": [{"text": "y"}]}', "several lists of records: a, b"),
+        ("a.json", '[{"text": "x"},', "not valid JSON"),
         ("a.doc", "text\na", "Cannot tell the format"),
     ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
 def test_a_wrong_table_is_explained(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
@@ -98,15 +136,70 @@ def test_photos_are_matched_by_author_and_strays_reported(tmp_path):
     assert [problem.split(": ")[1] for problem in corpus.problems] == ["1 (loose.jpg)", "1 (7)"]
 
 
+def test_typed_cells_read_as_their_user_sees_them(tmp_path):
+    rows = [["author", "text", "day"], [7, "=) hello", pd.Timestamp("2020-05-01")], [7.0, 1.5], [8, "a_x000D_\nb"]]
+    first, second = read(tmp_path, workbook(rows), "a.xlsx")
+    assert (first.id, first.posts, first.columns) == ("7", ("=) hello", "1.5"), {"day": "2020-05-01"})
+    assert second.posts == ("a\nb",)
+    frame = pd.DataFrame({"user": [{"id": 2**62 + 1}] * 2, "text": ["a", None]})
+    assert [(each.id, each.posts) for each in read(tmp_path, frame.to_parquet(), "a.parquet")] == [
+        (str(2**62 + 1), ("a",))
+    ]
+
+
+def test_half_an_emoji_stops_nothing(tmp_path):
+    assert next(iter(read(tmp_path, '[{"author": "\\ud83d", "text": "a \\ud83d"}]', "a.json"))).posts == ("a ?",)
+
+
+def test_quoted_newlines_survive_in_a_large_file(tmp_path):
+    post = "a line\nb,female,another line\n" * 20 + "end"
+    corpus = read(tmp_path, "author,gender,text\n" + "".join(f'{row % 9},male,"{post}"\n' for row in range(9000)))
+    assert [each.posts for each in corpus] == [(post,) * 1000] * 9
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("labels.csv", "Sex;User ID\nWoman;007\n;1234567890123456789\nm;gone\n"),
+        ("truth.txt", "007:::F\ngone:::M\n"),
+        ("labels.xlsx", workbook([["id", "label"], ["007", "f"], ["gone", "m"]])),
+    ],
+    ids=["csv", "pan", "xlsx"],
+)
+def test_labels_come_from_a_file_of_their_own(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    corpus = read(tmp_path, CLEAN.replace("gender", "other"), labels=tmp_path / name)
+    assert [each.label for each in corpus] == ["female", None]
+    assert corpus.problems == ["Labels left out because no author has their id: 1 (gone)"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("author,gender\n007,m\n", "labelled female in .* but male in"),
+        ("author,gender\n007,f\n007,m\n", "labelled male on line 3"),
+        ("author,gender\n7,f\n", "leading zeros"),
+        ("author,gender\n007,\n", "has no labels"),
+        ("author,kind\n007,f\n", "--label-column"),
+    ],
+)
+def test_wrong_labels_are_explained(tmp_path, content, message):
+    (tmp_path / "labels.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        list(read(tmp_path, CLEAN, labels=tmp_path / "labels.csv"))
+
+
 POST = st.text(st.characters(codec="utf-8", exclude_characters="\r"), min_size=1).filter(lambda p: p == p.strip())
 
 
 @given(st.lists(st.tuples(st.sampled_from("abc"), POST), min_size=1), st.sampled_from(",;\t"))
-def test_any_posts_survive_csv_and_json_lines(tmp_path_factory, rows, delimiter):
+def test_any_posts_survive_every_format(tmp_path_factory, rows, delimiter):
     folder = tmp_path_factory.mktemp("table")
     with open(folder / "a.csv", "w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=delimiter).writerows([("author", "text"), *rows])
     (folder / "a.jsonl").write_text("\n".join(json.dumps({"author": a, "text": t}) for a, t in rows))
     expected = {author: tuple(post for owner, post in rows if owner == author) for author, _ in rows}
-    for name in ("a.csv", "a.jsonl"):
+    (folder / "a.json").write_text(json.dumps([{"author": author, "text": text} for author, text in rows]))
+    pd.DataFrame(rows, columns=["author", "text"]).to_parquet(folder / "a.parquet")
+    for name in ("a.csv", "a.jsonl", "a.json", "a.parquet"):
         assert {each.id: each.posts for each in read_corpus(folder / name)} == expected

@@ -14,8 +14,8 @@ from gp_models.prevalence.shift import KEYWORD_SHARE, count_tokens
 from gp_models.text.ngrams import NgramCounts
 
 Status = Literal["ok", "widened", "withheld"]
-# A keyword that is this share of all tokens stands in nearly every post of a tweet's length.
-_FILTERED_RATE = 0.012
+# Below this share of all tokens, a keyword in every post is only a topic: the posts are long.
+_FILTERED_RATE = 0.005
 # Of the sample's mean probability from the group's. Chance passes it in one group of five thousand.
 _NOT_RANDOM_Z = 3.7
 _ASK = "Label a random sample (`gender-profiler sample`), and pass it with --labels."
@@ -45,8 +45,10 @@ class _Tokens:
     users: Counter[str] = field(default_factory=Counter)
     uses: Counter[str] = field(default_factory=Counter)
     authors: int = 0
+    posts: int = 0
 
-    def add(self, counts: NgramCounts) -> None:
+    def add(self, counts: NgramCounts, posts: int) -> None:
+        self.posts += posts
         users, self.authors = counts.document_frequencies(), self.authors + len(counts)
         columns = np.flatnonzero(users >= KEYWORD_SHARE / 3 * len(counts))
         terms = counts.terms(columns).to_pylist()
@@ -78,7 +80,7 @@ class TextSurvey:
         self._batches.append((probabilities, lengths, uses))
         for group, rows in groups.items():
             self._rows.setdefault(group, []).extend((rows + self._size).tolist())
-            self._tokens.setdefault(group, _Tokens()).add(counts[rows])
+            self._tokens.setdefault(group, _Tokens()).add(counts[rows], sum(len(authors[row].posts) for row in rows))
         self._size += len(authors)
 
     def size(self, group: object) -> int:
@@ -93,7 +95,7 @@ class TextSurvey:
         probabilities, lengths, uses = (own[self._rows[group]] for own in self._batches[0])
         shift, tokens = level.profile.shift(uses), self._tokens[group]
         keyword = level.profile.keyword(tokens.users, uses.sum(axis=1))
-        if keyword and tokens.uses[keyword] >= _FILTERED_RATE * uses.sum():
+        if keyword and tokens.uses[keyword] >= max(KEYWORD_SHARE * tokens.posts, _FILTERED_RATE * uses.sum()):
             return Estimate.withheld(
                 f"Nearly every post holds {keyword!r}, and the model would read that topic as gender. Use all of "
                 "these authors' posts, and not only those that match. Or:"

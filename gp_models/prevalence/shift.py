@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 from gp_models.author import Author
-from gp_models.text.keys import positions_in, string_keys
 from gp_models.text.ngrams import NgramCounts, count_ngrams
 from gp_models.text.normalize import join_posts, with_placeholders
 from gp_models.text.sequences import split_tokens
@@ -103,7 +101,7 @@ class WordProfile:
         rates = self.rates.max(axis=0)
         # A token that is not among the commonest is rarer than the last of them.
         rates[-1] = self.rates.mean(axis=0)[:-1].min()
-        own = rates[positions_in(self.keys, string_keys(pa.array(common, pa.large_string())))]
+        own = rates[self.uses(count_tokens([Author("", posts=(token,)) for token in common])).argmax(axis=1)]
         by_chance = (1 - np.exp(-np.outer(own, lengths))).sum(axis=1)
         return next((token for token, n in zip(common, by_chance, strict=True) if users[token] > 1.8 * n), None)
 

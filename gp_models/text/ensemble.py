@@ -15,8 +15,9 @@ from gp_models.text.head import contests
 from gp_models.text.ngram_head import NgramHead
 from gp_models.text.ngrams import NgramBlocks
 
-# Each member's penalty and share of the head's own answer. The second is a centroid, like that of the n-grams.
-_PENALTIES, _MIX = (0.3, 30.0), (0.7, 0.0)
+# The second member is a centroid, like those of the n-grams.
+_PENALTIES = (0.3, 30.0)
+_MIXES = np.diag([0.7, 0.25])
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,10 @@ class EnsembleHead(NgramHead):
 
     @property
     def members(self) -> list[str]:
-        return [*super().members, *["encoder"] * len(_MIX)]
+        return [*super().members, *["encoder"] * len(_PENALTIES)]
 
-    def mix(self, members: int) -> np.ndarray:
-        return np.append(super().mix(members - len(_MIX)), _MIX)
+    def mixes(self, members: int) -> np.ndarray:
+        return np.hstack([super().mixes(members - len(_PENALTIES)), _MIXES])
 
     def scores(self, features: Any) -> np.ndarray:
         by_ngrams = super().scores(features)

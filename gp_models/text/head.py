@@ -24,7 +24,7 @@ class Cues:
 class Head(ClassifierMixin, BaseEstimator):
     """A subclass is a dataclass of its settings, with `fit` and `predict_proba`.
 
-    One that is several models in one also gives their `scores`, their `members` and its own `mix` of them.
+    One that is several models in one also gives their `scores`, their `members` and its own `mixes` of them.
     """
 
     @property
@@ -32,13 +32,13 @@ class Head(ClassifierMixin, BaseEstimator):
         """The view that each score comes from."""
         return ["text", "text"]
 
-    def mix(self, members: int) -> np.ndarray:
-        """Its own weighting of its members, which needs no fitting."""
-        return np.array([1.0, 0.0])
+    def mixes(self, members: int) -> np.ndarray:
+        """Sensible weightings of its members, a row each, which need no fitting. The first gives `predict_proba`."""
+        return np.eye(members)
 
     def own_probabilities(self, scores: np.ndarray) -> np.ndarray:
         """`predict_proba`, from stored scores."""
-        return softmax(scores @ self.mix(scores.shape[2]))
+        return softmax(scores @ self.mixes(scores.shape[2])[0])
 
     def scores(self, features: Any) -> np.ndarray:
         """What the second level reads: [authors, labels, members]."""

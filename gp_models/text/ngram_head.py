@@ -15,8 +15,9 @@ from gp_models.text.linear import fit_svm, normalized_products
 from gp_models.text.ngrams import NgramBlocks, NgramCounts, column_users
 from gp_models.text.vocabulary import choose_vocabulary
 
-# Each member's share of the head's own answer. The centroid's sign differs by corpus, so only a stack can use it.
-_MEMBERS = {"tfidf": 2.0, "contrast": 1.0, "centroid": 0.0}
+_MEMBERS = ("tfidf", "contrast", "centroid")
+# Where the signal is weak, the centroids do best alone.
+_MIXES = ((2, 1, 0), (0, 0, 1))
 _EPOCHS = 6
 # So strong a penalty leaves little but the difference of the labels' mean rows.
 _CENTROID_PENALTY, _CENTROID_EPOCHS, _CENTROID_IDF_POWER = 10.0, 3, 1.5
@@ -43,8 +44,8 @@ class NgramHead(Head):
     def members(self) -> list[str]:
         return [view for view in self.views_ for _ in _MEMBERS]
 
-    def mix(self, members: int) -> np.ndarray:
-        return np.resize(list(_MEMBERS.values()), members) * len(_MEMBERS) / members
+    def mixes(self, members: int) -> np.ndarray:
+        return np.tile(_MIXES, members // len(_MEMBERS)) * len(_MEMBERS) / members
 
     def scores(self, features: NgramBlocks) -> np.ndarray:
         check_is_fitted(self, "blocks_")
