@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint test-cluster
+.PHONY: demo test lint test-cluster test-install
 
 demo: .venv/installed
 	$(BIN)/gender-profiler demo --overwrite
@@ -11,6 +11,9 @@ test: .venv/installed
 
 test-cluster: .venv/installed
 	tests/cluster/run
+
+test-install:
+	PYTHON=$(PYTHON) tests/install
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -12,6 +12,7 @@ from torchvision.ops import box_iou
 
 from benchmarks.common import data, record, seconds
 from benchmarks.seeded_retinaface import package_detect_faces, seeded_network
+from gp_models.files import batched
 from gp_models.photos.analyzer import PhotoAnalyzer, load_detector
 from gp_models.photos.decode import decode, shrink
 from gp_models.photos.results import PhotoSettings
@@ -80,9 +81,10 @@ def speed():
     torch.set_num_threads(1)
     photos, rows = list(contents("wider").values()), []
 
-    def add(name, size, function, count):
-        function(photos[-1])
-        rate = count / seconds(lambda: [function(content) for content in photos[:count]])
+    def add(name, size, function, count, batch=None):
+        inputs = list(batched(photos[:count], batch)) if batch else photos[:count]
+        function(inputs[-1])
+        rate = count / seconds(lambda: list(map(function, inputs)))
         rows.append({"what": name, "input_size": size, "photos": count, "photos_per_second": rate})
 
     def pixels(content, side):
@@ -98,9 +100,9 @@ def speed():
             detector = load_detector(settings, folder if name == "retinaface" else None, CPU)
             add(name, "long side 640", lambda each, detector=detector: detector.detect([pixels(each, 640)]), count)
     analyzer = PhotoAnalyzer.load(PhotoSettings.for_detector("yunet"))
-    add("yunet and CLIP, crowds", "long side 640", lambda each: analyzer.analyze([each]), 50)
+    add("yunet and CLIP, crowds", "long side 640", analyzer.analyze, 50, batch=16)
     photos = [file.read_bytes() for file in sorted(data("pan18-photos").glob("*/photo/*/*"))]
-    add("yunet and CLIP, PAN's photos", "long side 640", lambda each: analyzer.analyze([each]), len(photos))
+    add("yunet and CLIP, PAN's photos", "long side 640", analyzer.analyze, len(photos), batch=16)
     record("photo_speed", rows)
 
 

@@ -1,24 +1,28 @@
 """The CUDA paths against the CPU's results, and beside plain PyTorch: `python -m benchmarks.gpu`.
 
-It needs no Ray and no download: CLIP and RetinaFace get seeded weights, which cost the same as the real ones.
+It needs no Ray and no download: the pretrained networks get seeded weights, which cost the same as the real ones.
 """
 
 import copy
 import io
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
+from torch.nn.utils.rnn import pad_sequence
 
 import gp_models
 from benchmarks.common import data, record, seconds
 from benchmarks.network_speed import LARGE_VOCABULARY, time_steps
+from benchmarks.seeded_encoder import seeded_encoder
 from benchmarks.seeded_retinaface import seeded_network
 from gp_models.photos.analyzer import PhotoAnalyzer
 from gp_models.photos.clip import SIDE, ImageEncoder, load_tower
 from gp_models.photos.results import PhotoSettings
 from gp_models.photos.retina import RetinaDetector
+from gp_models.text.encoder.embedder import Embedder
 from gp_models.text.training_loop import predict_logits
 from pipelines import read_corpus
 from pipelines.demo.corpus import stock_photos
@@ -81,13 +85,36 @@ def photo_rows():
     assert [each.status for each in analyzer.analyze([*stock_photos()[0], b""])] == ["ok", "ok", "empty file"]
 
 
+def encoder_row(authors):
+    """A seeded network of roberta-base's shape. The plain form pads an author's posts to the longest, in one batch."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = seeded_encoder(Path(folder), [post for author in authors for post in author.posts])
+        on_gpu, on_cpu = (Embedder(files, 6, device, torch.float32) for device in (GPU, CPU))
+    feeds = [author.posts for author in authors]
+
+    @torch.no_grad()
+    def plain(own):
+        for posts in own:
+            ids = pad_sequence([torch.tensor(each.ids) for each in on_gpu.tokenizer.encode_batch(list(posts))], True)
+            ids = ids[:, :128].to(GPU)
+            positions = torch.arange(ids.shape[1], device=GPU).expand_as(ids)
+            on_gpu.transformer.last_activations(ids, positions, ids > 0).mean(dim=(0, 1)).cpu()
+
+    return {
+        "what": "the encoder, authors",
+        "per_second": rate(on_gpu.embed, feeds),
+        "plain_per_second": rate(plain, feeds),
+        "difference_from_cpu": np.abs(on_gpu.embed(feeds[:4]) - on_cpu.embed(feeds[:4])).max(),
+    }
+
+
 def main():
     authors = list(read_corpus(data("pan18", "en")))
     torch.set_num_threads(1)
     record("gpu_step", [time_steps(authors[:2700], settings, "cuda", rounds=10) for settings in ({}, LARGE_VOCABULARY)])
     rows = list(network_rows(authors))
     torch.set_num_threads(8)
-    record("gpu", [*rows, *photo_rows()])
+    record("gpu", [*rows, *photo_rows(), encoder_row(authors[:200])])
 
 
 if __name__ == "__main__":

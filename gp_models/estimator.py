@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from gp_models.calibration import Calibration
 from gp_models.split import Split, deal_folds
@@ -17,7 +16,7 @@ from gp_models.text.usable import count_signs, known_scripts, usable_lengths
 
 
 @dataclass(eq=False, repr=False)
-class StackedClassifier(Head):
+class StackedClassifier(ClassifierMixin, BaseEstimator, Head):
     """A sample is a text or a list of posts. One with nothing usable gets the training labels' shares."""
 
     extractor: Any
@@ -47,7 +46,7 @@ class StackedClassifier(Head):
         return self
 
     def predict_proba(self, samples: Iterable[Sample]) -> np.ndarray:
-        check_is_fitted(self, "head_")
+        self._check_fitted()
         authors = self.extractor.authors(samples)
         lengths = usable_lengths(count_signs(authors), self.scripts_)
         probabilities = self.calibration_.probabilities(self.head_.scores(self.extractor.transform(authors)), lengths)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gp_models.cores import one_blas_thread
+
 _SMALLEST = 1e-300
 
 
@@ -56,5 +58,6 @@ def fit_weights(terms: list[Term], targets: np.ndarray, offset: float | np.ndarr
         gradient = (probabilities - truth).ravel() @ flat + distance / spread
         return log_loss(probabilities, targets) + distance @ distance / 2, gradient
 
-    best = minimize(cost, np.maximum(expected, least), jac=True, method="L-BFGS-B", bounds=Bounds(least)).x
+    with one_blas_thread():
+        best = minimize(cost, np.maximum(expected, least), jac=True, method="L-BFGS-B", bounds=Bounds(least)).x
     return np.split(best, np.cumsum(sizes)[:-1])

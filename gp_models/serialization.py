@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 from safetensors.numpy import load, save
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from gp_models.calibration import Calibration
 from gp_models.language_model import SecondLevel
@@ -54,7 +53,7 @@ def dump(root: Any) -> bytes:
     def encode(value: Any) -> Any:
         if (name := f"${type(value).__name__.lower()}") in _PARTS:
             return {name: {field.name: getattr(value, field.name) for field in fields(value)}}
-        if isinstance(value, BaseEstimator):
+        if hasattr(value, "get_params"):
             return {"$classifier": _learned_state(value)}
         if isinstance(value, sparse.csr_array):
             return {"$rows": [value.data, value.indices, value.indptr, value.shape]}

@@ -1,5 +1,6 @@
 """Arguments in, one call, result out."""
 
+import gc
 import json
 import os
 import signal
@@ -275,6 +276,8 @@ def _finish_run(run: Any, as_json: bool) -> None:
 def main() -> None:
     # A terminal that cannot show a label or a path is no reason to fail.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # At the default rate, collecting garbage takes a fifth of the time of the imports.
+    gc.set_threshold(100_000)
     # As an exception, so that Ray is shut down and locks are released.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

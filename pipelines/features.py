@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from upath import UPath
-
 from gp_models.files import (
     PathLike,
     as_path,
     batched,
     cache_folder,
     content_hash,
+    is_local,
     map_in_threads,
     write_atomically,
 )
@@ -57,12 +56,18 @@ class PhotoCache(Mapping[str, PhotoResult]):
         unpinned = [each for each in settings.weights if photos.digests and not each.sha256]
         hashes = [content_hash(as_path(locate(each, self.weights))) for each in unpinned]
         self._folder = cache_folder() / "photos" / fingerprint(asdict(settings), hashes, code_hash("gp_models.photos"))
+        # Plain strings from here on, since making a path object takes longer than reading the file.
+        self._storage, self._root = self._folder.fs, self._folder.path
+        self._bad: dict[str, str] = {}
 
     def __getitem__(self, path: str) -> PhotoResult:
         content = self.digests[path]
         if isinstance(content, PhotoResult):
             return content
-        return PhotoResult.from_dict(json.loads(self._file(content).read_bytes()))
+        result = PhotoResult.from_dict(json.loads(self._storage.cat_file(self._file(content))))
+        if result.status != OK:
+            self._bad[content] = result.status
+        return result
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.digests)
@@ -73,21 +78,23 @@ class PhotoCache(Mapping[str, PhotoResult]):
     def missing(self) -> list[str]:
         """One path for each content that has no result yet."""
         by_content = {content: path for path, content in self.digests.items() if isinstance(content, str)}
-        known = map_in_threads(self._holds, by_content.values())
+        known = (map if is_local(self._folder) else map_in_threads)(self._holds, by_content.values())
         return [path for path, is_known in zip(by_content.values(), known, strict=True) if not is_known]
 
     def store(self, row: Mapping[str, Any]) -> None:
         if row["digest"] != self.digests[path := json.loads(row["path"])]:
             # Caching it would file this result under another photo's content.
             raise RunFailed(f"{path} changed, or a worker could not read it. Run the command again.")
-        write_atomically(self._file(row["digest"]), row["result"])
+        write_atomically(self._folder.with_segments(self._file(row["digest"])), row["result"])
+        if (status := json.loads(row["result"])["status"]) != OK:
+            self._bad[row["digest"]] = status
 
     def report_problems(self) -> list[str]:
-        """Warn of the unusable photos, by reason."""
+        """Warn of the unusable photos, by reason. They are known once `missing` has been asked, and filled in."""
         problems = Problems()
-        for path, result in zip(self, map_in_threads(self.__getitem__, self), strict=True):
-            if result.status != OK:
-                problems.add(f"Photos left out ({result.status})", path)
+        for path, content in self.digests.items():
+            if status := content.status if isinstance(content, PhotoResult) else self._bad.get(content):
+                problems.add(f"Photos left out ({status})", path)
         return problems.report()
 
     def _holds(self, path: str) -> bool:
@@ -97,8 +104,8 @@ class PhotoCache(Mapping[str, PhotoResult]):
             return False
         return True
 
-    def _file(self, content: str) -> UPath:
-        return self._folder / content[:2] / f"{content}.json"
+    def _file(self, content: str) -> str:
+        return f"{self._root}/{content[:2]}/{content}.json"
 
 
 class PhotoWorker:

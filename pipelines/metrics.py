@@ -67,6 +67,7 @@ def score(table: pd.DataFrame, has_photos: bool) -> dict[str, Any]:
         "recall": {label: _share(right["combined"][truth == label]) for label in labels.index},
         "recall_interval": {label: proportion(right["combined"][truth == label])["interval"] for label in labels.index},
         "majority_baseline": float(labels.max() / len(table)),
+        "beats_baseline": bool(proportion(right["combined"])["interval"][0] > labels.max() / len(table)),
         "random_baseline": float(((labels / len(table)) ** 2).sum()),
         "photo_effect": photo_effect if has_photos else None,
     }

@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,25 @@ class Search:
                 self._run_on_tune(done, trials - len(done), pool)
         return done
 
+    def winner(self, trials: Sequence[Trial]) -> Trial:
+        """The best of many trials is partly lucky, so it must lead the model's own settings by a standard error."""
+        best = max(trials, key=lambda trial: (trial.folds, trial.score))
+        if best.error:
+            raise InputError(f"No trial of the search could be trained. {best.error}")
+        defaults = self.space.defaults_in(self.space.text)
+        own = next((trial for trial in trials if trial.settings == defaults and trial.folds == SEARCH_FOLDS), None)
+        if own is None:
+            return best
+        gains = self._is_right(best) * 1.0 - self._is_right(own)
+        return best if best.score - own.score > gains.std() / np.sqrt(len(gains)) else own
+
+    def _is_right(self, trial: Trial) -> np.ndarray:
+        store, right = self.store(trial.settings), []
+        for part, fold in product(self.parts, range(SEARCH_FOLDS)):
+            answers = store.recipe.head(0).own_probabilities(store.scores(part.lang, fold)).argmax(axis=1)
+            right.append(answers == part.split.targets[part.split.folds == fold])
+        return np.concatenate(right)
+
     def _run_on_tune(self, done: list[Trial], remaining: int, pool: Pool) -> None:
         import optuna
         from ray import tune
@@ -133,13 +153,6 @@ class Search:
         # Tune itself reports success even if every trial failed.
         if results.num_errors:
             raise RunFailed.during("The search", results.errors[0])
-
-
-def best_trial(trials: Sequence[Trial]) -> Trial:
-    best = max(trials, key=lambda trial: (trial.folds, trial.score))
-    if best.error:
-        raise InputError(f"No trial of the search could be trained. {best.error}")
-    return best
 
 
 def _run_trial(settings: dict[str, Any], search: Search, features: list[Any]) -> None:

@@ -40,6 +40,8 @@ def show_scores(result: dict[str, Any]) -> None:
             ),
         )
     for lang, scores in languages.items():
+        if not scores["beats_baseline"]:
+            show_line(f"{lang}: this is not clearly better than always answering the commonest label.")
         if (coverage := scores["coverage"]["combined"]) < 1:
             show_line(f"{lang}: {1 - coverage:.1%} of the authors are undetermined, and count as wrong.")
         for group, own in (scores["by_group"] or {}).items():
@@ -47,7 +49,7 @@ def show_scores(result: dict[str, Any]) -> None:
             show_line(f"{lang}, {_cell(group)}: {own['accuracy']:.3f} of {own['authors']} authors. Recall: {recall}")
     if result.get("search"):
         best = ", ".join(f"{name}={_cell(value)}" for name, value in result["search"]["best"].items())
-        show_line(f"Best of {len(result['search']['trials'])} trials: {best or 'the defaults'}")
+        show_line(f"Chosen from {len(result['search']['trials'])} trials: {best or 'the defaults'}")
         show_line("Accuracy is over the authors whom the search never saw.")
     if result.get("remark"):
         show_line(result["remark"])

@@ -29,7 +29,7 @@ from pipelines.outputs import csv_text
 from pipelines.report import model_cards, report_page
 from pipelines.run_folder import METRICS, PREDICTIONS, REPORT, TRACES, Run, RunFolder
 from pipelines.runtime import Runtime
-from pipelines.search import SEARCH_FOLDS, Search, best_trial, search_part
+from pipelines.search import SEARCH_FOLDS, Search, search_part
 from pipelines.search_space import SearchSpace
 from pipelines.second_level import CrossFit
 from pipelines.shared_storage import check_workers_see
@@ -112,7 +112,7 @@ class _Training:
         assert self.space is not None
         search = Search(self.space, self.parts, work, self.options.seed, self.options.weights)
         trials = search.run(self.trials, runtime.start().pool(self.trials, self.request, not self.recipe.model.quick))
-        best = best_trial(trials).settings
+        best = search.winner(trials).settings
         # The winner's scores from the search itself, whose heads never saw the authors kept for scoring.
         store = search.store(best)
         parts = [

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import gp_models
@@ -80,6 +81,13 @@ def test_multiview_keeps_no_term_that_one_author_used():
     kept = [term for each in (head.chars_, head.words_, *head.terms_) for term in each.terms.to_pylist()]
     assert "rain" in kept
     assert not any("ξ" in term for term in kept)
+
+
+@pytest.mark.parametrize(("name", "setting"), [("ngram", "head__penalty"), ("nbm", "head__alpha")])
+def test_it_works_in_scikit_learns_searches(name, setting):
+    search = GridSearchCV(gp_models.create(name), {setting: [0.5, 1]}, cv=2, scoring="roc_auc", error_score="raise")
+    assert search.fit(*samples(24, 0)).best_score_ > 0.9
+    assert is_classifier(search.best_estimator_)
 
 
 def test_settings_are_parsed_from_text():

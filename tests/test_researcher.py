@@ -107,9 +107,10 @@ def test_a_wrong_prior_or_confidence_is_refused(run, options):
         gp_models.load(run).predict(NEW[:1], **options)
 
 
-def test_predicting_with_ngram_loads_neither_torch_nor_ray(run, tmp_path):
+def test_predicting_with_ngram_loads_no_slow_library(run, tmp_path):
     assert not imported_by("predict", run.path, write_csv(tmp_path / "a.csv", NEW[:2]), "-o", tmp_path / "o.csv") & {
         "ray",
+        "sklearn",
         "torch",
     }
 

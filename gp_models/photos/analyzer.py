@@ -84,8 +84,5 @@ class PhotoAnalyzer:
         return detections
 
     def _embed(self, crops: list[list[np.ndarray]]) -> list[np.ndarray]:
-        if self._encoder.device.type == "cpu" or not crops:
-            # bf16 rounds differently in batches of different sizes, so photos do not share one.
-            return [self._encoder.embed(own) for own in crops]
         embeddings = self._encoder.embed([crop for own in crops for crop in own])
-        return np.split(embeddings, np.cumsum([len(own) for own in crops])[:-1])
+        return np.split(embeddings, np.cumsum([len(own) for own in crops], dtype=int))[:-1]

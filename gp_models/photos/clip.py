@@ -15,7 +15,7 @@ from gp_models.files import batched
 SIDE = 224
 # The name without "quickgelu" loads the same weights cleanly, and gives wrong embeddings.
 _ARCHITECTURE = "vit_base_patch32_clip_quickgelu_224.openai"
-_BATCH = {"cpu": 16, "cuda": 256}
+_BATCH = {"cpu": 8, "cuda": 256}
 
 
 def load_tower(weights: str | None) -> Any:
@@ -43,7 +43,10 @@ class ImageEncoder:
     def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """Unit vectors of RGB squares of `SIDE` pixels."""
         vectors = [torch.empty(0, self._tower.num_classes)]
-        for batch in batched(images, _BATCH[self.device.type]):
-            pixels = (torch.from_numpy(np.stack(batch)).to(self.device) - self._mean) / self._std
-            vectors.append(F.normalize(self._tower(pixels.permute(0, 3, 1, 2).to(self._dtype)).float()).cpu())
+        for batch in batched(images, size := _BATCH[self.device.type]):
+            # bf16 rounds differently in batches of different sizes, and a photo must not depend on its neighbours.
+            filling = batch[:1] * (size - len(batch)) * (self._dtype == torch.bfloat16)
+            pixels = (torch.from_numpy(np.stack(batch + filling)).to(self.device) - self._mean) / self._std
+            embedded = self._tower(pixels.permute(0, 3, 1, 2).to(self._dtype))[: len(batch)]
+            vectors.append(F.normalize(embedded.float()).cpu())
         return torch.cat(vectors).numpy()

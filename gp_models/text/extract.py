@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from upath import UPath
 
 from gp_models.author import UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
+from gp_models.estimator_base import Estimator
 from gp_models.files import as_path
 from gp_models.parameters import FeatureTypes
 from gp_models.text.encoder.settings import Embed, EncoderSettings
@@ -23,7 +23,7 @@ Sample = Author | str | Sequence[str]
 
 
 @dataclass(eq=False, repr=False)
-class Extractor(BaseEstimator, ABC):
+class Extractor(Estimator, ABC):
     """A sample is an `Author`, one text or a list of posts. `lang` is the language of bare texts.
 
     The result has a row per sample and can be indexed by rows, so folds and trials share one extraction.

@@ -1,14 +1,14 @@
 """The half of a view that is fitted. It follows scikit-learn's contract, on an extractor's features."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from gp_models.errors import InputError
+from gp_models.estimator_base import Estimator
 from gp_models.logit import centred_log, softmax
 
 
@@ -21,11 +21,16 @@ class Cues:
     effects: np.ndarray
 
 
-class Head(ClassifierMixin, BaseEstimator):
+class Head(Estimator):
     """A subclass is a dataclass of its settings, with `fit` and `predict_proba`.
 
     One that is several models in one also gives their `scores`, their `members` and its own `mixes` of them.
     """
+
+    classes_: np.ndarray
+
+    def predict_proba(self, features: Any) -> np.ndarray:
+        raise NotImplementedError
 
     @property
     def members(self) -> list[str]:
@@ -64,6 +69,20 @@ class Head(ClassifierMixin, BaseEstimator):
     def predict(self, features: Any) -> np.ndarray:
         likeliest = self.predict_proba(features).argmax(axis=1)
         return self.classes_[likeliest]
+
+    def score(self, features: Any, labels: Any, sample_weight: Any = None) -> float:
+        return float(np.average(self.predict(features) == np.asarray(labels), weights=sample_weight))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        return replace(super().__sklearn_tags__(), estimator_type="classifier", classifier_tags=ClassifierTags())
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "classes_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
 
     def _fit_classes(self, samples: int, labels: Any) -> np.ndarray:
         """The labels as indices into `classes_`."""

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
-from sklearn.utils.validation import check_is_fitted
 
 from gp_models.errors import InputError
 from gp_models.parameters import Share, ShareBelowOne, Windows
@@ -76,7 +75,7 @@ class MultiviewClassifier(Head):
     def predict_proba(self, features: TextFeatures) -> np.ndarray:
         from gp_models.text.training_loop import predict_logits
 
-        check_is_fitted(self, "weights_")
+        self._check_fitted()
         if not len(features):
             return np.empty((0, len(self.classes_)))
         return predict_logits(self._fitted_network(), self.inputs(features)).double().softmax(dim=1).numpy()

@@ -1,4 +1,4 @@
-"""`ngram`'s head: three linear models on each type of n-gram. docs/ngram.md explains each."""
+"""`ngram`'s head: three linear models on each type of n-gram. docs/models.md explains each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
 from gp_models.cores import map_on_cores
 from gp_models.text.head import Cues, Head, both_sides, contests
@@ -48,7 +47,7 @@ class NgramHead(Head):
         return np.tile(_MIXES, members // len(_MEMBERS)) * len(_MEMBERS) / members
 
     def scores(self, features: NgramBlocks) -> np.ndarray:
-        check_is_fitted(self, "blocks_")
+        self._check_fitted()
 
         def margins(index: int) -> np.ndarray:
             block = self.blocks_[index]

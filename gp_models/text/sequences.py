@@ -67,11 +67,13 @@ class Sequences:
 
 
 def split_chars(documents: list[str]) -> Sequences:
-    points = np.frombuffer("".join(documents).encode("utf-32-le"), np.int32)
-    encoded = pa.array(points).dictionary_encode()
-    symbols = pa.array([chr(point) for point in encoded.dictionary.to_pylist()], pa.large_string())
     bounds = np.cumsum([0, *map(len, documents)])
-    return Sequences.from_ids(symbols, encoded.indices.to_numpy(), bounds[:-1], bounds[1:])
+    # Filled in place, since on a large corpus each copy is a gigabyte.
+    ids = np.empty(bounds[-1], np.int32)
+    for start, document in zip(bounds, documents, strict=False):
+        ids[start : start + len(document)] = np.frombuffer(document.encode("utf-32-le"), np.int32)
+    symbols = pa.array(list(map(chr, _number_in_place(ids))), pa.large_string())
+    return Sequences.from_ids(symbols, ids, bounds[:-1], bounds[1:])
 
 
 def split_tokens(documents: list[str], pattern: str = TOKEN_PATTERN) -> Sequences:
@@ -96,6 +98,19 @@ def _open_tokenizer(pattern: str) -> CompiledTokenizer:
     tokenizer = Tokenizer(models.BPE(alphabet, [], byte_fallback=True, end_of_word_suffix=" "))
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(pattern), "removed", invert=True)
     return tokenizer.compile()
+
+
+@njit(cache=True, nogil=True)
+def _number_in_place(points: np.ndarray) -> np.ndarray:
+    """Replace each code point by its index in the result, which lists the distinct ones."""
+    most = points.max() + 1 if len(points) else 0
+    numbers, distinct, size = np.full(most, -1, np.int32), np.empty(most, np.int32), 0
+    for place, point in enumerate(points):
+        if numbers[point] < 0:
+            numbers[point], distinct[size] = size, point
+            size += 1
+        points[place] = numbers[point]
+    return distinct[:size]
 
 
 @njit(cache=True)

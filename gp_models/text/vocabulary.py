@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 
 from gp_models.text.ngrams import NgramCounts
 from gp_models.text.sequences import Sequences
@@ -33,6 +32,8 @@ class Vocabulary:
 
     def tfidf(self, counts: NgramCounts, idf_power: float = 1) -> sparse.csr_array:
         """Sublinear TF-IDF rows of unit length. At `idf_power=1` they are those of `TfidfVectorizer`."""
+        from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
+
         matrix = self.log_counts(counts)
         matrix.data *= (self.idf**idf_power)[matrix.indices]
         inplace_csr_row_normalize_l2(matrix)

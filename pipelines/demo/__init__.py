@@ -15,7 +15,8 @@ NEXT_STEPS = """
 For your own data, a PAN folder or a table with the columns author, text and gender:
 
   gender-profiler train posts.csv -o runs/first
-  gender-profiler predict runs/first new-posts.csv -o predictions.csv"""
+  gender-profiler predict runs/first new-posts.csv -o predictions.csv
+  gender-profiler prevalence runs/first new-posts.csv"""
 
 _SETTINGS = {"min_steps": 40}
 

@@ -107,7 +107,7 @@ def study_chart(title: str, rows: Rows, summary: Mapping[str, Any]) -> bytes:
 def _axes(**labels: Any) -> Any:
     from matplotlib.figure import Figure
 
-    axes = Figure(figsize=(4.4, 2.9)).add_axes((0.15, 0.17, 0.82, 0.8), **labels)
+    axes = Figure(figsize=(4.4, 2.9)).add_axes((0.17, 0.16, 0.8, 0.74), **labels)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color="#e6e9ef")
     return axes
@@ -120,7 +120,7 @@ def _with_intervals(axes: Any, places: Sequence[float], rows: Rows, **style: Any
 
 def _finished(axes: Any) -> bytes:
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(frameon=False, fontsize=8)
+        axes.legend(frameon=False, fontsize=8, ncols=2, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
     return _saved(axes.figure, "svg")
 
 

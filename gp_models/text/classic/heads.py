@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
 from gp_models.parameters import Share
 from gp_models.text.classic.bayes import MultinomialBayes, NaiveBayes
@@ -41,7 +40,7 @@ class ClassicHead(Head, ABC):
         return self
 
     def predict_proba(self, features: NgramBlocks) -> np.ndarray:
-        check_is_fitted(self, "classifier_")
+        self._check_fitted()
         if not len(features):
             return np.empty((0, len(self.classes_)))
         return self.classifier_.predict_proba(self.matrix(features))
