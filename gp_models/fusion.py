@@ -41,6 +41,8 @@ class Answers:
     combined: np.ndarray
     probabilities: np.ndarray
     notes: np.ndarray
+    # Where the probabilities are the face vote's, which assumes no balance.
+    by_vote: np.ndarray | bool = False
 
     @classmethod
     def of(
@@ -65,7 +67,8 @@ class Answers:
 
     def with_prior(self, trained: np.ndarray, wanted: np.ndarray) -> Self:
         """For a population whose labels have other shares than the training corpus's."""
-        text, combined = (reweighted(each, wanted / trained) for each in (self.evidence.text, self.probabilities))
+        text = reweighted(self.evidence.text, wanted / trained)
+        combined = reweighted(self.probabilities, wanted / np.where(np.reshape(self.by_vote, (-1, 1)), 1, trained))
         combined[self.combined == ""] = np.nan
         return self.of(replace(self.evidence, text=text), self.classes, self.photos, combined, wanted)
 
@@ -114,4 +117,4 @@ class RuleFusion:
         overruled = photos_decide & (by_photos != likeliest(evidence.text, classes))
         shares = np.outer(faces.female + 1, classes == FEMALE) + np.outer(faces.male + 1, classes == MALE)
         probabilities[overruled] = shares[overruled] / shares[overruled].sum(axis=1, keepdims=True)
-        return Answers.of(evidence, classes, by_photos, probabilities, prior)
+        return replace(Answers.of(evidence, classes, by_photos, probabilities, prior), by_vote=overruled)

@@ -8,7 +8,6 @@ import numpy as np
 
 from gp_models.author import Author
 from gp_models.calibration import Calibration
-from gp_models.errors import InputError
 from gp_models.fusion import Evidence
 from gp_models.learned_fusion import LearnedFusion
 from gp_models.photos.vote import FaceCounts
@@ -70,10 +69,9 @@ class LanguageModel:
 
     def shares(self, given: Mapping[str, float]) -> np.ndarray:
         """A share per label. Those not `given` divide the rest as they did in training."""
-        is_given = np.isin(self.classes, list(given))
-        shares = np.array([given.get(label, 0.0) for label in self.classes])
-        rest = 1 - shares.sum()
-        if not all(0 < share < 1 for share in given.values()) or (abs(rest) > 0.011 if is_given.all() else rest <= 0):
-            raise InputError("--prior takes shares between 0 and 1 that add up to 1, such as female=0.3,male=0.7.")
-        shares[~is_given] = rest * self.prior[~is_given] / self.prior[~is_given].sum()
+        shares, is_given = (
+            np.array([given.get(label, 0.0) for label in self.classes]),
+            np.isin(self.classes, list(given)),
+        )
+        shares[~is_given] = (1 - sum(given.values())) * self.prior[~is_given] / self.prior[~is_given].sum()
         return shares / shares.sum()

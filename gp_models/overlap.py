@@ -48,11 +48,11 @@ class Items:
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("keys", "sizes", "wholes")))
 
 
-def twins(items: Items, kind: str) -> np.ndarray:
+def twins(items: Items, kind: str, corpora: int = 1) -> np.ndarray:
     """Pairs of authors, [pairs, 2], of whom one has more than half of their items in common with the other."""
     owners = np.repeat(np.arange(len(items.sizes)), items.sizes)
     _, columns, users = np.unique(items.keys, return_inverse=True, return_counts=True)
-    shared = (users[columns] > 1) & (users[columns] <= _MOST_USERS[kind])
+    shared = (users[columns] > 1) & (users[columns] <= corpora * _MOST_USERS[kind])
     uses = sparse.csr_array((np.ones(shared.sum()), (owners[shared], columns[shared])), (len(items.sizes), len(users)))
     common = sparse.triu(uses @ uses.T, k=1).tocoo()
     most = 2 * common.data > np.minimum(items.sizes[common.row], items.sizes[common.col])

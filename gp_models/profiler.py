@@ -68,8 +68,8 @@ class Profiler:
         """`predict` for more authors than fit in memory."""
         if not 0 <= min_confidence <= 1:
             raise InputError(f"--min-confidence is a probability from 0 to 1, such as 0.7, not {min_confidence:g}.")
-        for label in sorted(set(prior or ()) - set(self.labels)):
-            raise InputError(f"--prior names {label!r}, but the model's labels are: {', '.join(self.labels)}.")
+        if prior:
+            self._check_prior(prior)
         for batch in author_batches(authors):
             results = self._analyze_photos(batch) if photos is None else photos
             tables = []
@@ -123,6 +123,14 @@ class Profiler:
             f"Author {author.id} writes in {author.lang!r}, but the model only knows: {known}. "
             "Pick one of those with --lang, or train on that language."
         )
+
+    def _check_prior(self, prior: Mapping[str, float]) -> None:
+        for label in sorted(prior.keys() - set(self.labels)):
+            raise InputError(f"--prior names {label!r}, but the model's labels are: {', '.join(self.labels)}.")
+        rest = 1 - sum(prior.values())
+        adds_up = abs(rest) < 0.011 if len(prior) == len(self.labels) else rest > 0
+        if not (adds_up and all(0 < share < 1 for share in prior.values())):
+            raise InputError("--prior takes shares between 0 and 1 that add up to 1, such as female=0.3,male=0.7.")
 
     def _analyze_photos(self, authors: Sequence[Author]) -> PhotoResults:
         results: dict[str, PhotoResult] = {}

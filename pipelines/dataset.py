@@ -51,7 +51,10 @@ class Dataset:
 
     def with_copies(self, most: int, seed: int) -> Self:
         copies, owners = shortened_copies(self.authors, most, seed)
-        return replace(self, copies=copies, split=replace(self.split, owners=owners))
+        dataset = replace(self, copies=copies, split=replace(self.split, owners=owners))
+        if not dataset.readability.lengths.any():
+            check_enough(self.lang, Counter(), 2)
+        return dataset
 
     @property
     def rows(self) -> list[Author]:
@@ -118,6 +121,8 @@ def check_enough(lang: str, counts: Counter[str], folds: int, twins: int = 0) ->
     have = ", ".join(f"{count} {label}" for label, count in counts.most_common(10)) or "none"
     besides = f", besides {twins} who repeat their posts or photos" if twins else ""
     where = f"The language {lang!r} has these labelled authors with text: {have}{besides}."
+    if not counts:
+        raise InputError(f"{where} Training needs posts with words, also where photos are given. Check --text-column.")
     if len(counts) < 2:
         raise InputError(f"{where} Training needs at least two labels. Check the labels, or pick another --lang.")
     if (runner_up := counts.most_common(2)[1][1]) < folds:

@@ -24,8 +24,6 @@ from pipelines.report.shares import methods_paragraph, share_files, write_share_
 # Stands for all authors, whatever the groups are called.
 _EVERYONE = None
 _MOST_GROUPS_IN_PAIRS = 20
-# With fewer labels in a group, the model's own estimate is as a rule the better one.
-_ENOUGH_LABELS = 20
 
 
 def prevalence(
@@ -66,6 +64,7 @@ def prevalence(
     result = {
         "model": survey.prediction.profiler.recipe.name,
         "by": by,
+        "languages": sorted(survey.languages),
         "labels": survey.labels,
         "overall": rows[_EVERYONE],
         "groups": [rows[name] for name in names] or [rows[_EVERYONE]],
@@ -87,8 +86,8 @@ class _Survey:
         self.labels = sorted({*profiler.labels, *filter(None, sample.by_author.values() if sample else ())})
         self.members: dict[str | None, list[int]] = defaultdict(list)
         self._texts = {lang: TextSurvey(model) for lang, model in profiler.languages.items()}
-        self._parents: dict[str, np.ndarray] = {}
-        self._groups = groups
+        self._parents: dict[str, Estimate] = {}
+        self._groups, self._has_sample, self.languages = groups, sample is not None, set[str]()
         ids: list[str] = []
         answers = []
         for batch in author_batches(prediction.corpus):
@@ -99,6 +98,7 @@ class _Survey:
             answers.append(np.zeros((len(batch), len(self.labels))))
             for lang, rows in profiler.by_language(batch).items():
                 authors = [batch[row] for row in rows]
+                self.languages.add(lang)
                 self._add_texts(lang, authors, reading := profiler.read(lang, authors))
                 columns = np.searchsorted(self.labels, profiler.languages[lang].classes)
                 answers[-1][np.ix_(rows, columns)] = profiler.answer(
@@ -108,20 +108,15 @@ class _Survey:
 
     def estimate(self, group: str | None, seed: int) -> Estimate:
         """Everyone's comes first, since it tells the groups what population they are from."""
-        rows, parts = self.members[group], []
+        if self._has_sample:
+            return from_sample(self._answers[self.members[group]], self._targets[self.members[group]], seed)
+        parts = []
         for lang, texts in self._texts.items():
             if size := texts.size(group):
                 own = texts.estimate(group, self._parents.get(lang), seed)
-                if group is _EVERYONE and own.shares and own.status == "ok":
-                    self._parents[lang] = own.shares.estimate
+                self._parents.setdefault(lang, own)
                 parts.append((own.in_columns(texts.model.classes.tolist(), self.labels), size))
-        by_model, labelled = (
-            from_parts(parts, self._undetermined(group), len(self.labels)),
-            (self._targets[rows] >= 0).sum(),
-        )
-        if labelled >= min(_ENOUGH_LABELS, len(rows)) or (labelled and not by_model.shares):
-            return from_sample(self._answers[rows], self._targets[rows], seed)
-        return by_model
+        return from_parts(parts, self._undetermined(group), len(self.labels))
 
     def describe(self, group: str | None, estimate: Estimate) -> dict[str, Any]:
         return {

@@ -49,7 +49,7 @@ class Traces:
     def also_in(self, other: Self) -> dict[str, np.ndarray]:
         """By kind, the rows of these authors who have a twin among the others."""
         both, count = self.joined([self, other]), len(self.has_text)
-        pairs = {kind: twins(items, kind) for kind, items in both.items.items()}
+        pairs = {kind: twins(items, kind, corpora=2) for kind, items in both.items.items()}
         return {kind: np.unique(own[(own[:, 0] < count) & (own[:, 1] >= count), 0]) for kind, own in pairs.items()}
 
     def dump(self) -> bytes:

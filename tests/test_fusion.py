@@ -75,3 +75,10 @@ def test_the_answer_is_the_likeliest_label_and_a_note_marks_each_overruling(p_fe
     assert answers.combined[0] == CLASSES[answers.probabilities.argmax()]
     assert answers.probabilities.sum() == pytest.approx(1)
     assert bool(answers.notes[0]) == (answers.combined[0] != answers.text[0])
+
+
+def test_an_even_prior_leaves_the_votes_answer_whatever_the_training_balance():
+    answers = RuleFusion().decide(
+        Evidence(np.full((1, 2), np.nan), faces(0, 1)), CLASSES, trained := np.array([0.1, 0.9])
+    )
+    np.testing.assert_allclose(answers.with_prior(trained, np.full(2, 0.5)).probabilities, [[1 / 3, 2 / 3]])

@@ -131,7 +131,8 @@ def test_undetermined_authors_widen_the_interval_by_their_number(run):
         (other_genre(POOL[:200]), "withheld", "unlike any part of the training corpus"),
         ([with_word(each, "vote", 8) for each in group(100, 100)], "withheld", "Nearly every post holds 'vote'"),
         ([with_word(each, "tennis", 1) for each in POOL[:400]], "widened", "spans"),
-        ([Author("a", "en"), POOL[0]], "withheld", "no usable text"),
+        ([*(Author(str(n), "en") for n in range(60)), *POOL[:60]], "withheld", "no usable text"),
+        (other_genre(POOL[:10]), "withheld", "It takes 15 authors"),
     ],
 )
 def test_a_group_unlike_the_training_data_is_widened_or_withheld(run, authors, status, reason):
@@ -165,3 +166,26 @@ def test_labels_that_are_no_random_sample_or_no_ones_are_not_believed(run, tmp_p
     file.write_text(file.read_text() + "7,male\n")
     with pytest.raises(InputError, match="leading zeros"):
         pipelines.prevalence(run, authors, labels=file)
+
+
+def test_with_a_sample_no_group_falls_back_on_a_model_that_the_labels_contradict(run, tmp_path):
+    authors = [replace(each, columns={"part": str(row % 6)}) for row, each in enumerate(POOL[:300])]
+    chosen = random.Random(0).sample([each for each in authors if each.columns["part"] != "5"], 60)
+    (file := tmp_path / "labels.csv").write_text("author,gender\n" + "".join(f"{each.id},firm\n" for each in chosen))
+    *labelled, last = pipelines.prevalence(run, authors, by="part", labels=file)["groups"]
+    assert [own["shares"]["firm"]["estimate"] for own in labelled] == [1] * 5
+    assert last["status"] == "withheld"
+    with pytest.raises(InputError, match="perhaps your labels"):
+        pipelines.prevalence(run, authors, file)
+
+
+def test_a_rare_label_spoils_no_other_and_a_model_at_chance_estimates_nothing(tmp_path):
+    authors = generate_authors("en", 80, 0, lean=2.5)
+    run = pipelines.train(
+        [*authors[2:], *(replace(each, label="other") for each in authors[:2])], tmp_path / "rare", folds=4
+    )
+    (result,) = pipelines.prevalence(run, generate_authors("en", 200, 1, lean=2.5))["groups"]
+    assert result["shares"]["female"]["estimate"] == pytest.approx(0.5, abs=0.06)
+    assert (result["shares"]["other"]["high"], "Too few training authors are other" in result["reason"]) == (1, True)
+    blind = pipelines.train(generate_authors("en", 80, 0, lean=1), tmp_path / "blind", folds=4)
+    assert "cannot tell" in pipelines.prevalence(blind, generate_authors("en", 50, 1, lean=1))["groups"][0]["reason"]

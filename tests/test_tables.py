@@ -51,7 +51,7 @@ SAVED_AS = {
     "excel.txt": delimited("\t").replace("\n", "\r\n").encode("utf-16"),
     "mac.csv": CLEAN.replace("\n", "\r"),
     "title.csv": "Tweets\n,,\n" + CLEAN + ",,\n\n",
-    "synonyms.CSV": CLEAN.replace("author,gender,text", "User ID, Sex ,Tweet").replace("female", "Woman"),
+    "synonyms.CSV": CLEAN.replace("author,gender,text", "User ID, Sex ,Tweet").replace("female", "Woman."),
     "joined.csv": CLEAN.replace("\n1234", "\nauthor,gender,text\n1234"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
     "lines.jsonl": JSON_LINES,
@@ -96,7 +96,7 @@ def test_a_code_page_is_never_guessed(tmp_path):
         ("a.jsonl", '{"text": "a"}\n{"text": ', "Line 2 .* not valid JSON"),
         ("a.jsonl", "[1]", "not an object"),
         ("a.tsv", 'author\ttext\na\t"so it begins\nb\thello\nc\t6 foot 2"\n', "Line 2 .* runs on into"),
-        ("a.jsonl", '{"posts": [{"text": "hi", "gender": "f"}]}', "has objects in 'posts'"),
+        ("a.jsonl", '{"posts": [{"text": "hi", "gender": "f"}]}', "has objects or binary data in 'posts'"),
         ("a.csv", "author,text\n1.23457E+18,b\n", "rounded as a number"),
         ("a.xlsx", workbook([["author", "text"], [1234567890123456789.0, "b"]]), "rounded as a number"),
         ("a.parquet", pd.DataFrame({"author": [1.2e18], "text": "b"}).to_parquet(), "rounded as a number"),
@@ -104,7 +104,7 @@ def test_a_code_page_is_never_guessed(tmp_path):
         ("a.xlsx", workbook(), "is empty"),
         ("a.xlsx", "author,text", "not an .xlsx workbook"),
         ("a.parquet", FRAME.to_parquet()[:-9], "not a whole Parquet file"),
-        ("a.json", '{"a": [{"text": "x"}], "b": [{"text": "y"}]}', "several lists of records: a, b"),
+        ("a.json", '{"a": [{"id": 1, "text": "x"}], "b": [{"text": "y"}]}', "several lists of records: a, b"),
         ("a.json", '[{"text": "x"},', "not valid JSON"),
         ("a.doc", "text\na", "Cannot tell the format"),
     ],
@@ -137,14 +137,48 @@ def test_photos_are_matched_by_author_and_strays_reported(tmp_path):
 
 
 def test_typed_cells_read_as_their_user_sees_them(tmp_path):
-    rows = [["author", "text", "day"], [7, "=) hello", pd.Timestamp("2020-05-01")], [7.0, 1.5], [8, "a_x000D_\nb"]]
+    rows = [
+        ["author", "text", "day"],
+        [7, "=) hello", pd.Timestamp("2020-05-01")],
+        [7.0, 1.5],
+        [8, "a_x000D_\nb_xD83D__xDE00_"],
+    ]
     first, second = read(tmp_path, workbook(rows), "a.xlsx")
     assert (first.id, first.posts, first.columns) == ("7", ("=) hello", "1.5"), {"day": "2020-05-01"})
-    assert second.posts == ("a\nb",)
+    assert second.posts == ("a\nb😀",)
     frame = pd.DataFrame({"user": [{"id": 2**62 + 1}] * 2, "text": ["a", None]})
     assert [(each.id, each.posts) for each in read(tmp_path, frame.to_parquet(), "a.parquet")] == [
         (str(2**62 + 1), ("a",))
     ]
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ({"a": ["hi"], "status": ["yo"]}, {"a": ("hi",), "status": ("yo",)}),
+        ({"author": "a", "text": "hi", "tags": [{"text": "tag"}]}, {"a": ("hi",)}),
+        ({"a": [{"text": "hi"}], "b": ["yo"]}, {"a": ("hi",), "b": ("yo",)}),
+        ({"a": [{"text": "hi"}, {"text": "ho"}], "b": [{"text": "yo"}]}, {"a": ("hi", "ho"), "b": ("yo",)}),
+    ],
+)
+def test_no_shape_of_json_loses_an_author(tmp_path, document, expected):
+    assert {each.id: each.posts for each in read(tmp_path, json.dumps(document), "a.json")} == expected
+
+
+def test_columns_that_are_about_something_else_stop_nothing(tmp_path):
+    frame = pd.DataFrame({"author": "a", "text": ["x", "y"], "label": ["pos", "neg"], "blob": b"\xff"})
+    assert [(each.posts, each.label) for each in read(tmp_path, frame.to_parquet(), "a.parquet")] == [
+        (("x", "y"), None)
+    ]
+
+
+def test_labels_in_utf8_fit_a_corpus_in_a_code_page(tmp_path):
+    for encoding in ("utf-8", "cp1257"):
+        (tmp_path / "labels.csv").write_text("author,gender\nąž,f\n", encoding)
+        corpus = read(
+            tmp_path, "author,text\nąž,x\n".encode("cp1257"), encoding="cp1257", labels=tmp_path / "labels.csv"
+        )
+        assert [each.label for each in corpus] == ["female"]
 
 
 def test_half_an_emoji_stops_nothing(tmp_path):

@@ -18,6 +18,8 @@ Status = Literal["ok", "widened", "withheld"]
 _FILTERED_RATE = 0.005
 # Of the sample's mean probability from the group's. Chance passes it in one group of five thousand.
 _NOT_RANDOM_Z = 3.7
+# With fewer, flipping signs cannot show a shift, however large it is.
+_FEWEST_AUTHORS = 15
 _ASK = "Label a random sample (`gender-profiler sample`), and pass it with --labels."
 
 
@@ -86,10 +88,14 @@ class TextSurvey:
     def size(self, group: object) -> int:
         return len(self._rows.get(group, ()))
 
-    def estimate(self, group: object, parent: np.ndarray | None, seed: int) -> Estimate:
-        """`parent` has the shares of the population that the group is part of, where they are known."""
+    def estimate(self, group: object, parent: Estimate | None, seed: int) -> Estimate:
+        """`parent` is the estimate of the corpus that the group is part of."""
         if (level := self.model.level) is None:
             return Estimate.withheld("This model was saved without its error rates: train it again.")
+        if self.size(group) < _FEWEST_AUTHORS:
+            return Estimate.withheld(
+                f"It takes {_FEWEST_AUTHORS} authors with text to test whether the model suits them."
+            )
         if len(self._batches) > 1:
             self._batches = [tuple(map(np.concatenate, zip(*self._batches, strict=True)))]  # type: ignore[list-item]
         probabilities, lengths, uses = (own[self._rows[group]] for own in self._batches[0])
@@ -105,17 +111,25 @@ class TextSurvey:
                 f"These authors write unlike any part of the training corpus (distance {shift.distance:.3f}, where "
                 f"its own topics reach {level.profile.limit:.3f}), so the model's error rates do not carry over."
             )
+        if parent and not parent.shares and shift.distance + 2 * shift.noise > level.profile.limit:
+            return Estimate.withheld(
+                "The whole corpus's estimate is withheld, and this group is not clearly a safer case."
+            )
         adjusted = level.reference.adjusted_count(probabilities, lengths, self.model.prior, seed)
+        if adjusted is None:
+            return Estimate.withheld("The model cannot tell its labels apart on texts of this length.")
+        rare = ", ".join(self.model.classes[level.reference.rare_labels(self.model.prior)])
+        note = f"Too few training authors are {rare} to estimate that share, which is left at theirs." if rare else None
         doubts = {
             f"Nearly all of these authors use {keyword!r}": keyword,
             "These authors write somewhat unlike the training corpus": shift.is_significant,
             "These texts are longer than the training corpus's": np.median(lengths) > 2 * level.reference.lengths.max(),
         }
-        if not any(doubts.values()):
-            return Estimate("ok", "adjusted count", adjusted)
-        plain = mean_probability(probabilities, self.model.prior, self.model.prior if parent is None else parent, seed)
-        doubt = next(text for text, holds in doubts.items() if holds)
-        reason = f"{doubt}, so the interval spans the adjusted count and the mean probability."
+        if not (doubt := next((text for text, holds in doubts.items() if holds), None)):
+            return Estimate("widened" if note else "ok", "adjusted count", adjusted, note)
+        population = parent.shares.estimate if parent and parent.shares and parent.status == "ok" else self.model.prior
+        plain = mean_probability(probabilities, self.model.prior, population, seed)
+        reason = f"{doubt}, so the interval spans the adjusted count and the mean probability. {note or ''}".strip()
         return Estimate("widened", "adjusted count and mean probability", adjusted.spanning(plain), reason)
 
 
@@ -140,6 +154,8 @@ def from_parts(parts: Sequence[tuple[Estimate, int]], undetermined: int, labels:
 def from_sample(probabilities: np.ndarray, targets: np.ndarray, seed: int) -> Estimate:
     """`targets` is -1 for authors outside the labelled sample."""
     sampled = targets >= 0
+    if not sampled.any():
+        return Estimate("withheld", None, None, "None of these authors is in the labelled sample. Draw a larger one.")
     error = probabilities.std(axis=0) * np.sqrt((1 - sampled.mean()) / sampled.sum())
     if (np.abs(probabilities[sampled].mean(axis=0) - probabilities.mean(axis=0)) > _NOT_RANDOM_Z * error + 1e-9).any():
         return Estimate.withheld("The labelled authors differ from the others by more than a random sample would.")

@@ -16,6 +16,7 @@ _STEPS = 40
 _BANDWIDTH = 0.5
 _ROUNDS = 2
 _FEWEST_FOR_SLOPE = 20
+_RARE_AUTHORS, _RARE_SHARE = 30, 0.1
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,36 @@ class Reference:
         whole = np.unique(self.owners, return_index=True)[1]
         return len(whole), float(np.mean(self.probabilities[whole].argmax(axis=1) == self.targets[whole]))
 
-    def adjusted_count(self, probabilities: np.ndarray, lengths: np.ndarray, prior: np.ndarray, seed: int) -> Shares:
+    def rare_labels(self, prior: np.ndarray) -> np.ndarray:
+        """A mask of further labels whose error rates are too little known, and would spoil the others' estimates."""
+        rare = (prior * (self.owners.max() + 1) < _RARE_AUTHORS) & (prior < _RARE_SHARE)
+        rare[np.argsort(prior)[-2:]] = False
+        return rare
+
+    def adjusted_count(
+        self, probabilities: np.ndarray, lengths: np.ndarray, prior: np.ndarray, seed: int
+    ) -> Shares | None:
+        """None if the model cannot tell the labels apart. Rare labels keep their training share, with no interval."""
+        if not (rare := self.rare_labels(prior)).any():
+            return self._unmixed(probabilities, lengths, prior, seed)
+        rows, rest = ~rare[self.targets], prior[~rare].sum()
+        targets = np.cumsum(~rare)[self.targets[rows]] - 1
+        common = Reference(self.probabilities[rows][:, ~rare], self.lengths[rows], targets, self.owners[rows])
+        if (own := common._unmixed(probabilities[:, ~rare], lengths, prior[~rare] / rest, seed)) is None:
+            return None
+        estimate, low, high = prior.copy(), np.zeros((DRAWS, len(prior))), np.ones((DRAWS, len(prior)))
+        # The others' intervals allow for twice that share.
+        estimate[~rare], low[:, ~rare], high[:, ~rare] = rest * own.estimate, max(0, 2 * rest - 1) * own.low, own.high
+        return Shares(estimate, low, high)
+
+    def _unmixed(self, probabilities: np.ndarray, lengths: np.ndarray, prior: np.ndarray, seed: int) -> Shares | None:
         """The mixture of the labels whose texts of these lengths would give the group's mean probability (PACC).
 
         The probabilities are first moved to the group's own rough balance. That keeps the estimate unbiased, and
         makes it nearly as precise as maximum likelihood, which would rest on a perfect calibration.
         """
+        if len(np.unique(self.targets)) < len(prior):
+            return None
         labels, matching = len(prior), self._matching(lengths)
         members, estimate = np.eye(labels)[self.targets] * matching[:, None], prior
         for _ in range(_ROUNDS + 1):
@@ -94,9 +119,8 @@ class Reference:
         residuals = (known - means[self.targets]) * np.sqrt(presence)[:, None]
         noise = np.random.default_rng(seed).multivariate_normal(np.zeros(labels), residuals.T @ residuals, DRAWS)
         draws = _unmix(drawn_means, own.mean(axis=0) + noise / np.sqrt(len(own)))
-        # Where the model cannot tell the labels apart, a draw says nothing, and must not narrow the interval.
         blind = np.diagonal(drawn_means, 0, 1, 2) <= drawn_means.mean(axis=1)
-        return Shares(estimate, np.where(blind, 0, draws), np.where(blind, 1, draws))
+        return None if blind.any(axis=1).mean() > _TAIL else Shares(estimate, draws, draws)
 
     def _matching(self, lengths: np.ndarray) -> np.ndarray:
         """A weight per row, summing to 1 within each label, under which the rows have the group's lengths."""

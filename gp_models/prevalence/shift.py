@@ -35,9 +35,10 @@ def count_tokens(authors: Sequence[Author]) -> NgramCounts:
 
 @dataclass(frozen=True)
 class Shift:
-    """`distance` is a chi-square distance, less what noise alone would give."""
+    """`distance` is a chi-square distance, less what noise alone would give. `noise` is its standard error."""
 
     distance: float
+    noise: float
     is_significant: bool
 
 
@@ -91,7 +92,9 @@ class WordProfile:
         noise = _flips(uses - np.outer(uses.sum(axis=1), expected), np.random.default_rng(0)) / uses.sum(dtype=float)
         gaps = np.vstack([observed - expected, noise + np.tensordot(shares, self.errors, 1)]) * scale
         squares = ((gaps - gaps @ along.T @ directions.T) ** 2).sum(axis=1)
-        return Shift(squares[0] - squares[1:].mean(), (squares[1:] >= squares[0]).mean() < _SIGNIFICANCE)
+        return Shift(
+            squares[0] - squares[1:].mean(), squares[1:].std(), (squares[1:] >= squares[0]).mean() < _SIGNIFICANCE
+        )
 
     def keyword(self, users: Counter[str], lengths: np.ndarray) -> str | None:
         """A token that far more of the group's authors use than texts of these lengths would by chance."""

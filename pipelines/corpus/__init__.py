@@ -45,7 +45,7 @@ def read_corpus(
     if source.is_dir():
         corpus = read_pan(source, lang)
     elif source.exists():
-        corpus = read_table(source, replace(options, label_column=None) if labels else options)
+        corpus = read_table(source, replace(options, label_column=None) if labels else options, not labels)
     else:
         raise InputError(f"There is no file or folder {source}. CORPUS is a PAN folder or a table.")
     if labels:

@@ -26,7 +26,7 @@ def clean(name: str) -> str:
 
 @lru_cache(1024)
 def parse_label(text: str) -> str | None:
-    label = clean(text).lower()
+    label = unicodedata.normalize("NFKC", text).strip().lower().removesuffix(".")
     return _LABELS.get(label, label) or None
 
 

@@ -57,7 +57,7 @@ def find_columns(
             raise InputError(f"{source} has several likely {role} columns: {', '.join(candidates)}. {fix}")
         if candidates:
             found[role] = candidates[0]
-            if not named and _key(candidates[0]) in _NAMES[role][2].split():
+            if _is_guess(candidates[0], role, named):
                 problems.add(f"Column taken as the {role} (see --{role}-column)", candidates[0])
         elif named or role in required:
             shown = ", ".join(f"{header:.30}" for header in headers[:20])
@@ -72,6 +72,14 @@ def find_column(headers: Sequence[str], named: str, source: str) -> str:
         shown = ", ".join(f"{header:.30}" for header in headers[:20]) or "none"
         raise InputError(f"{source} has no column {named!r} for --by. Its columns are: {shown}.")
     return candidates[0]
+
+
+def guessed_label_column(headers: Sequence[str], named: str | None) -> str | None:
+    return next((header for header in _candidates(headers, "label", named) if _is_guess(header, "label", named)), None)
+
+
+def _is_guess(header: str, role: str, named: str | None) -> bool:
+    return not named and _key(header) in _NAMES[role][2].split()
 
 
 def has_column(headers: Sequence[str], role: str, named: str | None) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from upath import UPath
+
 from gp_models.author import Author
 from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable
@@ -11,7 +13,7 @@ from pipelines.corpus.columns import find_columns, has_column
 from pipelines.corpus.pan import parse_truth
 from pipelines.corpus.rows import TableOptions, cell_text
 from pipelines.corpus.tables import open_table, rows_by_author
-from pipelines.corpus.text_files import open_lines
+from pipelines.corpus.text_files import WrongEncoding, open_lines
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,14 @@ def read_labels(file: PathLike, options: TableOptions) -> Labels:
     path = reachable(file)
     if not path.is_file():
         raise InputError(f"There is no file {path}. --labels takes a table with the columns author and gender.")
+    try:
+        # --encoding is there for the corpus, while `sample` writes UTF-8.
+        return _read_labels(path, replace(options, encoding=None))
+    except WrongEncoding:
+        return _read_labels(path, options)
+
+
+def _read_labels(path: UPath, options: TableOptions) -> Labels:
     if path.suffix.lower() == ".txt":
         with open_lines(path, options.encoding) as lines:
             if ":::" in next(lines, ""):

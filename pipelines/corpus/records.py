@@ -68,25 +68,34 @@ def read_parquet(path: UPath, options: TableOptions) -> Table:
 
 
 def _records_in(document: Any, options: TableOptions, path: UPath) -> list[Any]:
-    """The usual shapes: a list of rows, bare or under one key; columns; or rows or posts by author."""
+    """The usual shapes: a list of rows, bare or under one key; one row; columns; or rows or posts by author."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    roles = {role for role, named in options.wanted.items() if has_column(list(document), role, named)}
+    lists = [key for key, own in document.items() if isinstance(own, list) and own]
+    tables = [key for key in lists if isinstance(document[key][0], dict)]
+    # One key that names a column may as well be an author's id.
+    if len(roles) > 1 or (roles and len(document) == 1 and not tables):
+        return _from_columns(document)
+    if len(tables) == len(lists) == 1:
+        return document[tables[0]]
+    if not tables or not has_column(list(document[tables[0]][0]), "author", options.author_column):
+        owned = ((key, each) for key, own in document.items() for each in (own if key in tables else [own]))
+        return [_of_author(key, each if isinstance(each, dict) else {"text": each}, options) for key, each in owned]
+    raise InputError(f"{path} has several lists of records: {', '.join(lists[:5])}. Save them as one list of rows.")
+
+
+def _from_columns(document: dict[str, Any]) -> list[Any]:
     values = list(document.values())
-    lists = [key for key, own in document.items() if isinstance(own, list) and own and isinstance(own[0], dict)]
-    if len(lists) > 1:
-        raise InputError(f"{path} has several lists of records: {', '.join(lists[:5])}. Save them as one list of rows.")
-    if lists:
-        return document[lists[0]]
-    if any(has_column(list(document), role, named) for role, named in options.wanted.items() if role != "author"):
-        if all(isinstance(own, list) and len(own) == len(values[0]) for own in values):
-            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-        if all(isinstance(own, dict) and own.keys() == values[0].keys() for own in values):
-            return [{key: own[row] for key, own in document.items()} for row in values[0]]
-        return [document]
-    rows = [own if isinstance(own, dict) else {"text": own} for own in values]
-    if rows and has_column(list(rows[0]), "author", options.author_column):
-        return rows
-    return [{"author": key, **row} for key, row in zip(document, rows, strict=True)]
+    if all(isinstance(own, list) and len(own) == len(values[0]) for own in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if all(isinstance(own, dict) and own.keys() == values[0].keys() for own in values):
+        return [{key: own[row] for key, own in document.items()} for row in values[0]]
+    return [document]
+
+
+def _of_author(key: str, row: dict[str, Any], options: TableOptions) -> dict[str, Any]:
+    return row if has_column(list(row), "author", options.author_column) else {"author": key, **row}
 
 
 def _table(records: Records, path: UPath) -> Table:
@@ -103,8 +112,6 @@ def _rows(records: Records, path: UPath) -> Iterator[tuple[int, Row]]:
             yield number, _flattened(record)
         except RecursionError:
             raise _too_deep(f"Record {number} of {path}") from None
-        except UnicodeError:
-            raise InputError(f"Record {number} of {path} has bytes that are not UTF-8 text.") from None
 
 
 def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 1) -> Row:

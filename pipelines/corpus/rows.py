@@ -20,7 +20,7 @@ Row = dict[str, str | list[str]]
 
 
 class Nested(str):
-    """A list of objects, which is no text."""
+    """A list of objects, or binary data, which is no text."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,10 @@ def as_text(value: Any) -> str:
         case None:
             return ""
         case bytes():
-            return value.decode()
+            try:
+                return value.decode()
+            except UnicodeError:
+                return Nested(value.hex())
         case bool():
             return json.dumps(value)
         case float() if math.isnan(value):

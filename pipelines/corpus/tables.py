@@ -13,7 +13,7 @@ from upath import UPath
 from gp_models.author import UNKNOWN_LANGUAGE, Author, check_length
 from gp_models.errors import InputError
 from pipelines.corpus.base import Corpus, Problems, clean, language_code, parse_label
-from pipelines.corpus.columns import find_column, find_columns
+from pipelines.corpus.columns import find_column, find_columns, guessed_label_column
 from pipelines.corpus.rows import Nested, Row, Table, TableOptions, cell_text
 
 # What a spreadsheet makes of a long number, such as 1.23457E+18.
@@ -48,9 +48,14 @@ def open_table(path: UPath, options: TableOptions) -> Table:
     return pkgutil.resolve_name(f"pipelines.corpus.{_READERS[ending]}")(path, options)
 
 
-def read_table(path: UPath, options: TableOptions) -> Corpus:
-    problems, table = Problems(), open_table(path, options)
-    columns = find_columns(table.headers, options.wanted, ["text"], str(path), problems) if table.headers else {}
+def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) -> Corpus:
+    """Without `guess_labels`, a column named `label` or `class` is not taken for the gender."""
+    problems, table, wanted = Problems(), open_table(path, options), options.wanted
+    if (guess := guessed_label_column(table.headers, options.label_column)) is not None:
+        author = find_columns(table.headers, {"author": options.author_column}, [], str(path), Problems()).get("author")
+        if not (guess_labels and _is_one_per_author(open_table(path, options), guess, author, path)):
+            del wanted["label"]
+    columns = find_columns(table.headers, wanted, ["text"], str(path), problems) if table.headers else {}
     if "author" not in columns:
         problems.add("Tables without an author column, where each row is its own author", path.name)
 
@@ -105,6 +110,13 @@ def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tu
         yield number, author_id, row
 
 
+def _is_one_per_author(table: Table, header: str, author_header: str | None, path: UPath) -> bool:
+    """A column that differs from post to post, such as a sentiment, is no author's label."""
+    first: dict[str, str] = {}
+    labels = ((own, parse_label(cell_text(row, header))) for _, own, row in rows_by_author(table, author_header, path))
+    return all(first.setdefault(author_id, label) == label for author_id, label in labels if label)
+
+
 def _collect(
     table: Table, columns: dict[str, str], profiles: dict[str, _Profile], path: UPath
 ) -> Iterator[tuple[int, str]]:
@@ -127,7 +139,8 @@ def _collect(
         cell = row.get(columns["text"], "")
         if isinstance(cell, Nested):
             raise InputError(
-                f"Line {number} of {path} has objects in {columns['text']!r}. Give a text or a list of texts there."
+                f"Line {number} of {path} has objects or binary data in {columns['text']!r}. "
+                "Give a text or a list of texts there."
             )
         for post in map(str.strip, [cell] if isinstance(cell, str) else cell):
             if post:

@@ -15,6 +15,10 @@ from gp_models.files import open_bytes
 _LONGEST_LINE = 64_000_000
 
 
+class WrongEncoding(InputError):
+    pass
+
+
 @contextmanager
 def open_lines(path: UPath, encoding: str | None = None) -> Iterator[Iterator[str]]:
     """A line past the limit is refused before it is in memory."""
@@ -43,7 +47,7 @@ def open_text(path: UPath, encoding: str | None = None) -> Iterator[IO[str]]:
         try:
             yield text
         except UnicodeError:
-            raise InputError(
+            raise WrongEncoding(
                 f"{path} is not {encoding} text. Save it as UTF-8, or name a table's encoding with "
                 "--encoding, such as cp1252 (Western), cp1257 (Baltic) or cp1256 (Arabic)."
             ) from None

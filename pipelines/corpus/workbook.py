@@ -82,4 +82,9 @@ def _text(cell: Any) -> str:
     if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format or ""):
         return str(cell.value).zfill(len(cell.number_format))
     text = as_text(cell.value)
-    return as_text(unescape(text).replace("\r\n", "\n")) if "_x" in text else text
+    return _unescaped(text) if "_x" in text else text
+
+
+def _unescaped(text: str) -> str:
+    """Some programs write an emoji as two escapes, one for each half."""
+    return unescape(text).replace("\r\n", "\n").encode("utf-16", "surrogatepass").decode("utf-16", "replace")

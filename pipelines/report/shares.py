@@ -6,6 +6,8 @@ import pandas as pd
 from upath import UPath
 
 from gp_models import __version__
+from gp_models.author import UNKNOWN_LANGUAGE
+from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable, write_atomically
 from gp_models.profiler import Profiler
 from pipelines.outputs import csv_text, output_path
@@ -34,11 +36,12 @@ def methods_paragraph(result: dict[str, Any], profiler: Profiler) -> str:
     everyone, groups = result["overall"], [result["overall"], *result["groups"]]
     sentences = [
         f"We estimated the gender composition of {everyone['authors']:,} authors"
+        + ("" if result["languages"] == [UNKNOWN_LANGUAGE] else f" (language: {', '.join(result['languages'])})")
         + (f", grouped by {result['by']}," if result["by"] else "")
         + f" with gender-profiler {__version__} and its {profiler.recipe.name} model."
     ]
     for lang, model in profiler.languages.items():
-        if model.level:
+        if model.level and lang in result["languages"]:
             authors, accuracy = model.level.reference.summary()
             where = f" ({lang})" if len(profiler.languages) > 1 else ""
             sentences.append(
@@ -64,7 +67,10 @@ def share_files(output: PathLike, *inputs: PathLike | None) -> dict[str, UPath]:
     """In a folder, or beside the CSV file that is named."""
     path = reachable(output)
     folder, stem = (path.parent, path.stem) if path.suffix.lower() == ".csv" else (path, "prevalence")
-    return {ending: output_path(folder / f"{stem}.{ending}", *inputs) for ending in _ENDINGS}
+    files = {ending: output_path(folder / f"{stem}.{ending}", *inputs) for ending in _ENDINGS}
+    if files["csv"].is_file() and not files["csv"].read_bytes().startswith(b"group,authors,"):
+        raise InputError(f"{files['csv']} holds something else than shares, perhaps your labels. Choose another -o.")
+    return files
 
 
 def write_share_files(result: dict[str, Any], files: dict[str, UPath]) -> list[str]:
