@@ -12,7 +12,7 @@ from benchmarks.common import CORPORA, data, paired_gain, record, run_command
 from gp_models.files import cache_folder
 from pipelines import read_corpus
 
-# The peer takes half an hour, and gives the same answers for the same folds.
+# The peer takes ten minutes, and gives the same answers for the same folds.
 peer_answers = Memory(str(cache_folder() / "benchmarks"), verbose=0).cache(pan_winner.cross_validate)
 
 

@@ -3,9 +3,13 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import gp_models
+from gp_models.photos.results import Face, PhotoResult
+from gp_models.registry import MODELS
+from gp_models.store import FORMAT
 
 FOLDERS = sorted(each.parent for each in (Path(__file__).parent / "saved_models").glob("*/*/models"))
 
@@ -14,4 +18,17 @@ FOLDERS = sorted(each.parent for each in (Path(__file__).parent / "saved_models"
 def test_it_still_opens_and_gives_the_answers_of_its_day(folder):
     answers = json.loads((folder.parent / "answers.json").read_bytes())
     table = gp_models.load(folder).predict(gp_models.Author("", "lt", posts) for posts in answers["posts"])
-    assert table["p_female"].tolist() == pytest.approx(answers["p_female"][folder.name], abs=1e-5)
+    # An encoder computes in bf16 on some processors only.
+    tolerance = 0.02 if folder.name == "ensemble" else 1e-5
+    assert table["p_female"].tolist() == pytest.approx(answers["p_female"][folder.name], abs=tolerance)
+
+
+def test_a_learned_fusion_still_opens():
+    folder = Path(__file__).parent / "saved_models/format-2"
+    photos = {"photo": PhotoResult.of([Face([0, 0, 1, 1], 1, 0.9)], np.full(512, 0.04))}
+    table = gp_models.load(folder / "ngram").predict([gp_models.Author("", "lt", photos=["photo"])], photos)
+    assert table["p_female"][0] == pytest.approx(json.loads((folder / "answers.json").read_bytes())["from_one_photo"])
+
+
+def test_todays_format_has_a_model_of_each_kind():
+    assert {folder.name for folder in FOLDERS if folder.parent.name == f"format-{FORMAT}"} == set(MODELS)

@@ -1,7 +1,15 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from gp_models import InputError
+from gp_models.photos.results import Face, PhotoResult
+from pipelines.dataset import datasets_by_language
+from pipelines.demo.corpus import generate_authors
 from pipelines.search_space import SearchSpace
+from pipelines.second_level import CrossFit
+from pipelines.thresholds import search_thresholds
 
 
 def load(tmp_path, content, **pinned):
@@ -46,3 +54,23 @@ def test_the_classic_space_searches_the_classifiers_unless_one_is_named():
     assert SearchSpace.load("classic", None, {}).recipe({"model": "kstar"}).name == "kstar"
     named = SearchSpace.load("default", "svm", {})
     assert (named.recipe({}).name, set(named.text)) == ("svm", {"features", "weighting", "terms_per_class"})
+
+
+@pytest.mark.parametrize("photos_are_right", [True, False])
+def test_the_search_opens_to_good_photos_and_closes_to_bad_ones(photos_are_right):
+    authors = [replace(each, photos=[each.id]) for each in generate_authors("en", 200, 0)]
+    (dataset,), rng = datasets_by_language(authors, 3, 0), np.random.default_rng(0)
+    shown = {each.id: float((each.label == "female") == photos_are_right) for each in authors}
+    photos = {name: PhotoResult.of([Face([0, 0, 1, 1], 1, p)] * 3, rng.normal(size=512)) for name, p in shown.items()}
+    margins = np.outer(rng.normal(2 * dataset.split.targets - 1, 1.3), [-0.5, 0.5])
+    scores = [np.dstack([margins] * 2)[dataset.split.folds == fold] for fold in range(3)]
+
+    def accuracy(pinned, search):
+        space = SearchSpace.load("default", "multiview", pinned)
+        part = CrossFit.of(dataset, space.recipe({}), scores, photos)
+        chosen = search_thresholds(space, [part], 0) if search else {}
+        return np.mean(part.answers(space.recipe(chosen)).combined == dataset.split.labels)
+
+    papers_rule = accuracy({"fusion": "rule"}, search=False)
+    assert accuracy({"fusion": "rule"}, search=True) > papers_rule + 0.03
+    assert accuracy({}, search=True) >= accuracy({}, search=False) > papers_rule + 0.03

@@ -16,7 +16,7 @@ from pipelines.dataset import datasets_by_language
 from pipelines.demo.corpus import generate_authors
 from pipelines.errors import RunFailed
 from pipelines.runtime import Runtime
-from tests.helpers import TINY, run_cli, write_csv
+from tests.helpers import TINY, run_cli, tiny, write_csv
 
 pytestmark = pytest.mark.ray
 
@@ -183,6 +183,15 @@ def test_the_classifiers_are_tuned_and_compared_on_ray(tmp_path):
     )
     assert "Starting Ray" not in at_home.stderr
     assert json.loads(at_home.stdout)["results"] == on_ray.metrics["results"]
+
+
+def test_ensemble_encodes_on_ray_data_what_a_loaded_model_does_alone(tmp_path):
+    authors = generate_authors("lt", 20, 7, lean=3)
+    run = pipelines.train(authors, tmp_path / "run", model="ensemble", settings=tiny("ensemble"), folds=2, workers=1)
+    new = generate_authors("lt", 90, 8, lean=3)
+    pipelines.predict(run, new, tmp_path / "out.csv")
+    alone = gp_models.load(run).predict(new)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "out.csv")["p_male"], alone["p_male"], atol=1e-3)
 
 
 def test_a_request_that_can_never_be_met_is_an_error(tmp_path):
