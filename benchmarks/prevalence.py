@@ -30,7 +30,11 @@ TOPICS = {
 class Given(ClassifierMixin, BaseEstimator):
     """Its samples are their own probabilities."""
 
-    classes_ = np.arange(2)
+    def __init__(self):
+        self.classes_ = np.arange(2)
+
+    def fit(self, probabilities, labels):
+        return self
 
     def predict_proba(self, probabilities):
         return probabilities

@@ -20,6 +20,7 @@ from gp_models.prevalence.shift import WordProfile
 from gp_models.profiler import PhotoResults
 from gp_models.recipe import Recipe
 from gp_models.split import cross_fit
+from gp_models.text.shorten import size_in_posts
 from pipelines.dataset import Dataset
 
 
@@ -69,19 +70,27 @@ class CrossFit:
     def final(self, seed: int) -> SecondLevel:
         """Fitted on all folds, to be saved."""
         dataset, split, learned = self.dataset, self.dataset.split, self.learned(self.recipe)
-        rows = np.flatnonzero(self.texts.lengths > 0)
-        # Shuffled, so that the saved rows do not follow the authors' ids.
-        owners = np.random.default_rng(seed).permutation(len(split.labels))[split.row_authors]
-        rows = rows[np.argsort(owners[rows], kind="stable")]
-        reference = Reference(
-            self.probabilities[rows], self.texts.lengths[rows], self.texts.targets[rows], owners[rows]
-        )
         return SecondLevel(
             self._calibrate(self.texts, slice(None)),
             dataset.readability.scripts,
             learned[0] if learned else None,
-            reference,
+            self._reference(seed),
             WordProfile.fit(dataset.authors, split.targets, len(split.classes), seed),
+        )
+
+    def _reference(self, seed: int) -> Reference:
+        dataset, split, texts = self.dataset, self.dataset.split, self.texts
+        pairs = zip(dataset.rows, split.row_authors, strict=True)
+        sizes = np.array([size_in_posts(row, dataset.authors[owner]) for row, owner in pairs])
+        # Shuffled, so that the saved rows do not follow the authors' ids.
+        owners = np.random.default_rng(seed).permutation(len(split.labels))[split.row_authors]
+        rows = np.flatnonzero(texts.lengths > 0)
+        rows = rows[np.argsort(owners[rows], kind="stable")]
+        whole = rows[texts.is_whole[rows]]
+        columns = self.probabilities, sizes, texts.targets, owners, split.folds[split.row_authors]
+        probabilities, own_sizes, targets, owners, folds = (column[rows] for column in columns)
+        return Reference(
+            probabilities, own_sizes, targets, owners, folds, np.median(texts.lengths[whole] / sizes[whole])
         )
 
     def _calibrate(self, texts: ScoredTexts, members: np.ndarray | slice) -> Calibration:

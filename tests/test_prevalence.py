@@ -54,7 +54,9 @@ def test_the_adjusted_count_covers_at_any_share_and_length(length, widest):
     rng, covered, widths = np.random.default_rng(0), [], []
     for seed, share in enumerate(np.linspace(0.05, 0.95, 80)):
         lengths, targets = np.append([100] * 1000, np.exp(rng.uniform(0, 4, 2000))), np.arange(3000) % 2
-        reference = Reference(scores(targets, lengths, rng), lengths, targets, np.arange(3000) % 1000)
+        reference = Reference(
+            scores(targets, lengths, rng), lengths, targets, np.arange(3000) % 1000, np.arange(3000) // 2 % 10, 1
+        )
         own, own_lengths = (np.arange(500) >= share * 500) * 1, np.full(500, length)
         low, high = reference.adjusted_count(scores(own, own_lengths, rng), own_lengths, np.full(2, 0.5), seed).interval
         covered.append(low[0] <= 1 - own.mean() <= high[0])

@@ -47,10 +47,8 @@ class _Tokens:
     users: Counter[str] = field(default_factory=Counter)
     uses: Counter[str] = field(default_factory=Counter)
     authors: int = 0
-    posts: int = 0
 
-    def add(self, counts: NgramCounts, posts: int) -> None:
-        self.posts += posts
+    def add(self, counts: NgramCounts) -> None:
         users, self.authors = counts.document_frequencies(), self.authors + len(counts)
         columns = np.flatnonzero(users >= KEYWORD_SHARE / 3 * len(counts))
         terms = counts.terms(columns).to_pylist()
@@ -65,7 +63,7 @@ class TextSurvey:
 
     def __init__(self, model: LanguageModel) -> None:
         self.model, self._size = model, 0
-        self._batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._batches: list[tuple[np.ndarray, ...]] = []
         self._rows: dict[object, list[int]] = {}
         self._tokens: dict[object, _Tokens] = {}
 
@@ -79,10 +77,11 @@ class TextSurvey:
         """`groups` gives each group's rows among these authors."""
         counts = count_tokens(authors)
         uses = self.model.level.profile.uses(counts) if self.model.level else np.empty((len(authors), 0))
-        self._batches.append((probabilities, lengths, uses))
+        posts = np.array([len(author.posts) for author in authors])
+        self._batches.append((probabilities, lengths, posts, uses))
         for group, rows in groups.items():
             self._rows.setdefault(group, []).extend((rows + self._size).tolist())
-            self._tokens.setdefault(group, _Tokens()).add(counts[rows], sum(len(authors[row].posts) for row in rows))
+            self._tokens.setdefault(group, _Tokens()).add(counts[rows])
         self._size += len(authors)
 
     def size(self, group: object) -> int:
@@ -97,11 +96,11 @@ class TextSurvey:
                 f"It takes {_FEWEST_AUTHORS} authors with text to test whether the model suits them."
             )
         if len(self._batches) > 1:
-            self._batches = [tuple(map(np.concatenate, zip(*self._batches, strict=True)))]  # type: ignore[list-item]
-        probabilities, lengths, uses = (own[self._rows[group]] for own in self._batches[0])
+            self._batches = [tuple(map(np.concatenate, zip(*self._batches, strict=True)))]
+        probabilities, lengths, posts, uses = (own[self._rows[group]] for own in self._batches[0])
         shift, tokens = level.profile.shift(uses), self._tokens[group]
         keyword = level.profile.keyword(tokens.users, uses.sum(axis=1))
-        if keyword and tokens.uses[keyword] >= max(KEYWORD_SHARE * tokens.posts, _FILTERED_RATE * uses.sum()):
+        if keyword and tokens.uses[keyword] >= max(KEYWORD_SHARE * posts.sum(), _FILTERED_RATE * uses.sum()):
             return Estimate.withheld(
                 f"Nearly every post holds {keyword!r}, and the model would read that topic as gender. Use all of "
                 "these authors' posts, and not only those that match. Or:"
@@ -115,7 +114,8 @@ class TextSurvey:
             return Estimate.withheld(
                 "The whole corpus's estimate is withheld, and this group is not clearly a safer case."
             )
-        adjusted = level.reference.adjusted_count(probabilities, lengths, self.model.prior, seed)
+        sizes = level.reference.sizes_of(posts, lengths)
+        adjusted = level.reference.adjusted_count(probabilities, sizes, self.model.prior, seed)
         if adjusted is None:
             return Estimate.withheld("The model cannot tell its labels apart on texts of this length.")
         rare = ", ".join(self.model.classes[level.reference.rare_labels(self.model.prior)])
@@ -123,7 +123,7 @@ class TextSurvey:
         doubts = {
             f"Nearly all of these authors use {keyword!r}": keyword,
             "These authors write somewhat unlike the training corpus": shift.is_significant,
-            "These texts are longer than the training corpus's": np.median(lengths) > 2 * level.reference.lengths.max(),
+            "These texts are longer than the training corpus's": np.median(sizes) > 2 * level.reference.sizes.max(),
         }
         if not (doubt := next((text for text, holds in doubts.items() if holds), None)):
             return Estimate("widened" if note else "ok", "adjusted count", adjusted, note)

@@ -12,9 +12,12 @@ from gp_models.fusion import reweighted
 DRAWS = 2000
 _TAIL = 0.025
 _STEPS = 40
-# Reference texts count as of one length while they are within about this factor, as a logarithm.
-_BANDWIDTH = 0.5
+# Reference texts count as of one size while they are within about this factor, as a logarithm.
+_BANDWIDTH = 0.25
+_SAME_POST_LENGTH = 1.3
 _ROUNDS = 2
+# Ten folds measure the heads' own spread poorly, so it is taken as at least this part of the observed variance.
+_LEAST_LEANING = 0.05
 _FEWEST_FOR_SLOPE = 20
 _RARE_AUTHORS, _RARE_SHARE = 30, 0.1
 
@@ -59,12 +62,25 @@ class Shares:
 
 @dataclass(frozen=True)
 class Reference:
-    """Out-of-fold probabilities of the training authors and their shortened copies, without text or names."""
+    """Out-of-fold probabilities of the training authors and their shortened copies, without text or names.
+
+    `sizes` are in posts, of which the usual one has `post_length` letters.
+    """
 
     probabilities: np.ndarray
-    lengths: np.ndarray
+    sizes: np.ndarray
     targets: np.ndarray
     owners: np.ndarray
+    folds: np.ndarray
+    post_length: float
+
+    def sizes_of(self, posts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """A group's texts in such posts, since a table may as well hold a whole feed in one cell.
+
+        An author's own length of post is left out of it, because that differs by gender.
+        """
+        ratio = np.median(lengths / posts) / self.post_length
+        return posts * (1 if 1 / _SAME_POST_LENGTH < ratio < _SAME_POST_LENGTH else ratio)
 
     def summary(self) -> tuple[int, float]:
         """The number of authors, and the accuracy on their whole texts, which are each one's first row."""
@@ -78,30 +94,37 @@ class Reference:
         return rare
 
     def adjusted_count(
-        self, probabilities: np.ndarray, lengths: np.ndarray, prior: np.ndarray, seed: int
+        self, probabilities: np.ndarray, sizes: np.ndarray, prior: np.ndarray, seed: int
     ) -> Shares | None:
         """None if the model cannot tell the labels apart. Rare labels keep their training share, with no interval."""
         if not (rare := self.rare_labels(prior)).any():
-            return self._unmixed(probabilities, lengths, prior, seed)
+            return self._unmixed(probabilities, sizes, prior, seed)
         rows, rest = ~rare[self.targets], prior[~rare].sum()
         targets = np.cumsum(~rare)[self.targets[rows]] - 1
-        common = Reference(self.probabilities[rows][:, ~rare], self.lengths[rows], targets, self.owners[rows])
-        if (own := common._unmixed(probabilities[:, ~rare], lengths, prior[~rare] / rest, seed)) is None:
+        common = Reference(
+            self.probabilities[rows][:, ~rare],
+            self.sizes[rows],
+            targets,
+            self.owners[rows],
+            self.folds[rows],
+            self.post_length,
+        )
+        if (own := common._unmixed(probabilities[:, ~rare], sizes, prior[~rare] / rest, seed)) is None:
             return None
         estimate, low, high = prior.copy(), np.zeros((DRAWS, len(prior))), np.ones((DRAWS, len(prior)))
         # The others' intervals allow for twice that share.
         estimate[~rare], low[:, ~rare], high[:, ~rare] = rest * own.estimate, max(0, 2 * rest - 1) * own.low, own.high
         return Shares(estimate, low, high)
 
-    def _unmixed(self, probabilities: np.ndarray, lengths: np.ndarray, prior: np.ndarray, seed: int) -> Shares | None:
-        """The mixture of the labels whose texts of these lengths would give the group's mean probability (PACC).
+    def _unmixed(self, probabilities: np.ndarray, sizes: np.ndarray, prior: np.ndarray, seed: int) -> Shares | None:
+        """The mixture of the labels whose texts of these sizes would give the group's mean probability (PACC).
 
         The probabilities are first moved to the group's own rough balance. That keeps the estimate unbiased, and
         makes it nearly as precise as maximum likelihood, which would rest on a perfect calibration.
         """
         if len(np.unique(self.targets)) < len(prior):
             return None
-        labels, matching = len(prior), self._matching(lengths)
+        labels, matching = len(prior), self._matching(sizes)
         members, estimate = np.eye(labels)[self.targets] * matching[:, None], prior
         for _ in range(_ROUNDS + 1):
             factors = (0.8 * estimate + 0.2 / labels) / prior
@@ -118,20 +141,33 @@ class Reference:
         presence = np.abs(matching) * (0.9 * estimate + 0.1 / labels)[self.targets]
         residuals = (known - means[self.targets]) * np.sqrt(presence)[:, None]
         noise = np.random.default_rng(seed).multivariate_normal(np.zeros(labels), residuals.T @ residuals, DRAWS)
+        drawn_means += self._model_draws(known - means[self.targets], np.abs(matching))[:, None, :]
         draws = _unmix(drawn_means, own.mean(axis=0) + noise / np.sqrt(len(own)))
         blind = np.diagonal(drawn_means, 0, 1, 2) <= drawn_means.mean(axis=1)
         return None if blind.any(axis=1).mean() > _TAIL else Shares(estimate, draws, draws)
 
-    def _matching(self, lengths: np.ndarray) -> np.ndarray:
-        """A weight per row, summing to 1 within each label, under which the rows have the group's lengths."""
-        logs, weights = np.log(self.lengths), np.zeros(len(self.lengths))
-        wanted = np.quantile(np.log(lengths), (np.arange(_STEPS) + 0.5) / _STEPS)
+    def _model_draws(self, residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The saved head is none of the folds', and may lean to one side as far as they do beyond chance."""
+        members = (self.folds == np.unique(self.folds)[:, None]) * weights
+        members /= members.sum(axis=1, keepdims=True) + 1e-300
+        leanings = members @ residuals
+        own = members.sum(axis=0)[:, None] * residuals
+        by_authors = sum((np.bincount(self.owners, column) ** 2).sum() for column in own.T)
+        # Each fold's calibration was fitted on the others, which adds to its distance from them.
+        observed, by_chance = (leanings**2).sum(), by_authors * len(members) / max(1, len(members) - 1)
+        beyond = max(_LEAST_LEANING, 1 - by_chance / max(observed, 1e-300)) / len(members)
+        return np.sqrt(beyond) * np.random.default_rng(1).standard_normal((DRAWS, len(members))) @ leanings
+
+    def _matching(self, sizes: np.ndarray) -> np.ndarray:
+        """A weight per row, summing to 1 within each label, under which the rows have the group's sizes."""
+        logs, weights = np.log(self.sizes), np.zeros(len(self.sizes))
+        wanted = np.quantile(np.log(sizes), (np.arange(_STEPS) + 0.5) / _STEPS)
         for label in np.unique(self.targets):
             rows = self.targets == label
             gaps = logs[rows] - np.clip(wanted, logs[rows].min(), logs[rows].max())[:, None]
             near = np.exp(-0.5 * (gaps / _BANDWIDTH) ** 2) + 1e-30
             near /= near.sum(axis=1, keepdims=True)
-            # A local line and not a local mean, which the many whole authors would pull towards their own length.
+            # A local line and not a local mean, which the many whole authors would pull towards their own size.
             centre = (near * gaps).sum(axis=1, keepdims=True)
             variance = (near * (gaps - centre) ** 2).sum(axis=1, keepdims=True) + 0.01
             weights[rows] = (near * (1 - centre * (gaps - centre) / variance)).mean(axis=0)

@@ -17,9 +17,10 @@ from gp_models.text.vocabulary import choose_vocabulary
 _MEMBERS = ("tfidf", "contrast", "centroid")
 # Where the signal is weak, the centroids do best alone.
 _MIXES = ((2, 1, 0), (0, 0, 1))
-_EPOCHS = 6
+# Six would do for accuracy, but leave enough noise in the intercept to move a group's share by a point.
+_EPOCHS = 9
 # So strong a penalty leaves little but the difference of the labels' mean rows.
-_CENTROID_PENALTY, _CENTROID_EPOCHS, _CENTROID_IDF_POWER = 10.0, 3, 1.5
+_CENTROID_PENALTY, _CENTROID_EPOCHS, _CENTROID_IDF_POWER = 10.0, 4, 1.5
 
 
 @dataclass(eq=False, repr=False)

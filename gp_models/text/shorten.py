@@ -9,26 +9,35 @@ from gp_models.author import Author
 
 _MOST_PER_AUTHOR = 8
 _FEWEST_CHARACTERS = 25
+# Longer posts, such as speeches, are also cut themselves.
+_LONG_POST = 500
 
 
 def shortened_copies(authors: Sequence[Author], most: int, seed: int) -> tuple[list[Author], np.ndarray]:
-    """Up to `most` copies, with lengths spread evenly on a log scale, and the index of each one's author."""
+    """Up to `most` copies of at most half the length, spread evenly on a log scale, and each one's author."""
     rng = np.random.default_rng(seed)
     lengths = np.array([sum(map(len, author.posts)) * author.has_text for author in authors])
     long_enough = rng.permutation(np.flatnonzero(lengths > 2 * _FEWEST_CHARACTERS))
     owners = np.sort(np.tile(long_enough, _MOST_PER_AUTHOR)[:most])
-    copies = []
-    for owner in owners:
-        wanted = math.exp(rng.uniform(math.log(_FEWEST_CHARACTERS), math.log(lengths[owner] / 2)))
-        posts, first = authors[owner].posts, rng.integers(len(authors[owner].posts))
-        # Neighbouring posts share a topic, as those of a real short feed do.
-        copies.append(Author("", authors[owner].lang, _about(int(wanted), posts[first:] + posts[:first])))
-    return copies, owners
+    return [
+        Author("", authors[owner].lang, _part(authors[owner].posts, lengths[owner], rng)) for owner in owners
+    ], owners
 
 
-def _about(characters: int, posts: tuple[str, ...]) -> tuple[str, ...]:
-    """Whole posts, unless the first alone is far too long."""
-    if len(posts[0]) > 6 * characters or len(posts) == 1:
-        start = posts[0][:characters]
+def size_in_posts(copy: Author, owner: Author) -> float:
+    """A part of a post counts as that part of the author's average one."""
+    if len(copy.posts) != 1 or copy.posts[0] in owner.posts:
+        return len(copy.posts)
+    return min(1, len(copy.posts[0]) * len(owner.posts) / sum(map(len, owner.posts)))
+
+
+def _part(posts: tuple[str, ...], characters: int, rng: np.random.Generator) -> tuple[str, ...]:
+    average = characters / len(posts)
+    cuts_posts = len(posts) == 1 or average > _LONG_POST
+    least, most = (_FEWEST_CHARACTERS / average, len(posts) / 2) if cuts_posts else (1, len(posts) // 2 + 1)
+    size, first = math.exp(rng.uniform(math.log(least), math.log(most))), rng.integers(len(posts))
+    if size < 1:
+        start = posts[first][: int(size * average)]
         return (start.rpartition(" ")[0] or start,)
-    return posts[: np.searchsorted(np.cumsum([len(post) for post in posts]), characters) + 1]
+    # Neighbouring posts share a topic, as those of a real short feed do.
+    return (posts[first:] + posts[:first])[: int(size)]
