@@ -14,7 +14,9 @@ def rows(model, lang):
     run, _, unseen = held_out(lang, model)
     cases = {"whole, cross-fitted": run.metrics["languages"][lang]}
     for posts in (100, 20, 5, 1):
-        cases[posts] = pipelines.evaluate(run, first_posts(unseen, posts))["languages"][lang]
+        # Five cuts of each author, since on one the error's own noise is half of what is allowed.
+        cuts = [each for start in range(0, 100, max(20, posts)) for each in first_posts(unseen, posts, start)]
+        cases[posts] = pipelines.evaluate(run, cuts)["languages"][lang]
     for posts, scores in cases.items():
         figures = {name: scores["calibration"][name] for name in ("error", "noise_floor")}
         yield {"model": model, "lang": lang, "posts": posts, "accuracy": scores["accuracy"]["text"], **figures}

@@ -23,5 +23,5 @@ def held_out(lang, model="ngram", seed=0):
     return run, gp_models.load(run), unseen
 
 
-def first_posts(authors, count):
-    return [replace(author, posts=author.posts[:count]) for author in authors]
+def first_posts(authors, count, start=0):
+    return [replace(author, posts=author.posts[start : start + count]) for author in authors]

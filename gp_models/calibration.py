@@ -65,7 +65,10 @@ class Calibration:
         nearness = _nearness(texts.lengths, knots)[:, None, :]
         # Until the data say otherwise, evidence is taken to grow with the root of the length.
         expected = np.sqrt(np.minimum(1, np.exp(knots) / np.median(whole.lengths)))
-        slope = Term((texts.scores @ weights + intercept)[:, :, None] * nearness, 0.3, expected, _TINY)
+        stacked = texts.scores @ weights + intercept
+        # Scores that shrink with the text, as those of naive Bayes do, need far larger slopes on short ones.
+        sizes = (np.ptp(stacked, axis=1) @ nearness[:, 0] + _TINY) / (nearness[:, 0].sum(axis=0) + _TINY)
+        slope = Term(stacked[:, :, None] * nearness, np.maximum(0.3, 0.1 * sizes[-1] / sizes), expected, _TINY)
         by_label = (intercepts(len(logs), labels)[:, :, None, :] * nearness[:, :, :, None]).reshape(
             len(logs), labels, -1
         )

@@ -36,7 +36,7 @@ class Term:
     """Features whose weights are believed to lie within about `spread` of `expected`, and not below `least`."""
 
     features: np.ndarray
-    spread: float
+    spread: float | np.ndarray
     expected: float | np.ndarray = 0.0
     least: float = -np.inf
 
