@@ -83,7 +83,7 @@ def main():
         for agreement in (0.5, 0.6, 0.7, 0.8, 0.9):
             runs = pd.DataFrame([case(agreement) for _ in range(REPEATS)])
             worst = (runs["learned"] - runs["text"]).min()
-            rows.append({"photos": name, "agreement": agreement, **runs.mean(), "worst_gain_over_text": worst})
+            rows.append({"case": name, "agreement": agreement, **runs.mean(), "worst_gain_over_text": worst})
     record("fusion", rows)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from pipelines.metrics import proportion
 
 _BINS = 10
-_POST_RANGES = (1, 2, 5, 10, 20, 50, 100)
+_POST_RANGES = (1, 2, 5, 10, 20, 60, 200)
 
 
 def calibration(confidence: np.ndarray, right: np.ndarray) -> dict[str, Any] | None:

@@ -57,6 +57,7 @@ def demo(tmp_path_factory):
         "HF_HUB_CACHE": HF_HUB_CACHE,
         "GP_CACHE": str(folder / "cache"),
         "PYTHONPATH": str(folder),
+        "MPLCONFIGDIR": str(folder / "matplotlib"),
         "GUARD_LOG": str(folder / "outside.log"),
         # A proxy that is not there: any local call sent through it would fail the run.
         "http_proxy": "http://127.0.0.1:9",

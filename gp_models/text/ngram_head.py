@@ -67,7 +67,11 @@ class NgramHead(Head):
                 row = block["terms"].log_counts(features.blocks[index])
                 terms = terms.take(row.indices)
                 effects = block["weights"][row.indices] * row.data[:, None] * _products(row, block)[1]
-            yield Cues(view, terms, both_sides(_by_member(effects)) @ weights[index * len(_MEMBERS) :][: len(_MEMBERS)])
+            by_member = both_sides(_by_member(effects))
+            stacked = by_member @ weights[index * len(_MEMBERS) :][: len(_MEMBERS)]
+            # The stack may subtract a whole view to correct the others. Its terms would then seem to mean the opposite.
+            if features is not None or np.vdot(stacked, by_member @ _MIXES[0]) > 0:
+                yield Cues(view, terms, stacked)
 
     def _fit_block(self, counts: NgramCounts, sides: np.ndarray) -> dict[str, Any]:
         """Its arrays have a column for each contest and member."""
