@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from gp_models.author import Author
 from gp_models.errors import InputError
 
-_MOST_AUTHORS, _MOST_CHARACTERS = 1000, 10_000_000
+_MOST_AUTHORS, _MOST_CHARACTERS = 1000, 5_000_000
 
 
 def author_batches(authors: Iterable[Author]) -> Iterator[list[Author]]:

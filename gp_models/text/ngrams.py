@@ -12,7 +12,7 @@ from scipy import sparse
 
 from gp_models.cores import map_on_cores
 from gp_models.parameters import parse_feature_type
-from gp_models.text.keys import extend_key, positions_in
+from gp_models.text.keys import extend_key, positions_in, string_keys
 from gp_models.text.sequences import Sequences
 
 
@@ -80,7 +80,11 @@ class NgramBlocks:
         def count(name: str) -> NgramCounts:
             unit, shortest, longest = parse_feature_type(name)
             sequences = split[splitters[unit]]
-            return count_ngrams(sequences.lowercased() if unit == "lower" else sequences, shortest, longest, name)
+            if unit == "lower":
+                # Counting goes by the symbols' keys alone, so the text itself needs no copy.
+                symbols = pc.utf8_lower(sequences.symbols)
+                sequences = replace(sequences, symbols=symbols, keys=string_keys(symbols))
+            return count_ngrams(sequences, shortest, longest, name)
 
         # The last types are as a rule the largest, so they start first.
         return cls(tuple(map_on_cores(count, features.split("+")[::-1])[::-1]))

@@ -100,8 +100,9 @@ class _LanguageFolder:
             return self.lang, ()
         # Only 2014 names a genre, and only its documents are HTML.
         is_html = "type" in root.attrib
-        documents = root.iterfind(".//{*}document")
-        posts = tuple(filter(None, (_plain_text("".join(each.itertext()), is_html) for each in documents)))
+        documents = (each for each in root.iter() if each.tag == "document" or each.tag.endswith("}document"))
+        texts = ("".join(each.itertext()) if len(each) else each.text or "" for each in documents)
+        posts = tuple(filter(None, (_plain_text(text, is_html) for text in texts)))
         if not posts:
             self.problems.add("Authors whose file holds no text", author_id)
         return language_code(root.get("lang") or self.lang), posts
@@ -134,7 +135,7 @@ def _parse_xml(file: UPath) -> ElementTree.Element:
         root = ElementTree.fromstring(opened.read().lstrip(b" \t\r\n"), ElementTree.XMLParser(target=_WithoutDoctype()))
     level = [root]
     for _ in range(_MAX_DEPTH):
-        if not (level := [child for element in level for child in element]):
+        if not (level := [child for element in filter(len, level) for child in element]):
             return root
     raise ValueError(f"it is nested more than {_MAX_DEPTH} deep, which is the limit")
 
