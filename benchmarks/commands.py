@@ -1,4 +1,4 @@
-"""Whole commands, by the clock: `python -m benchmarks.commands`. Weights and compiled code are already there."""
+"""`demo` and `compare`, by the clock: `python -m benchmarks.commands`. Weights and compiled code are already there."""
 
 import os
 import random
@@ -26,14 +26,13 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder, paper = Path(scratch), ["--study", "briediene2017"]
         os.environ["GP_CACHE"] = str(folder / "cache")
-        short, casino, english = short_texts(folder / "short.csv"), data("tables", "casino.jsonl"), data("pan18", "en")
+        short, casino = short_texts(folder / "short.csv"), data("tables", "casino.jsonl")
         commands = {
             "demo": ["demo"],
             "compare, the paper's study, 70 texts": ["compare", short, *paper],
             "compare, the default study, 70 texts": ["compare", short],
             "compare, the paper's study, seimas.csv": ["compare", data("tables", "seimas.csv"), *paper],
             "compare, the default study, casino.jsonl": ["compare", casino],
-            "train briediene2017, pan18 English": ["train", english, "--model", "briediene2017"],
         }
         for number, (name, arguments) in enumerate(commands.items()):
             measured = run_command(*arguments, "-o", folder / str(number))
@@ -41,10 +40,6 @@ def main():
             if casino in arguments:
                 nested = {"model": "nested estimate", **measured.result["languages"]["und"]["nested"]}
                 record("study_casino", [*measured.result["results"], nested])
-        for name in ("faces, 374 photos", "faces, the same again"):
-            rows.append(
-                {"command": name, "seconds": run_command("faces", data("faces"), "-o", folder / "faces.csv").seconds}
-            )
     record("commands", rows)
 
 

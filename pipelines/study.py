@@ -25,10 +25,15 @@ class Study:
         content, charts = read_yaml(name_or_file, built_in_studies(), "--study"), []
         recipes: dict[str, Recipe] = {}
         try:
-            for grid in parse_study(content):
+            grids = parse_study(content)
+            known = {name: Recipe.configure(str(name)).settings for grid in grids for name in grid.choices["model"]}
+            # One that no model has goes to them all, and is refused there.
+            unknown = {key for key in pinned if not any(key in own for own in known.values())}
+            for grid in grids:
                 own = {}
                 for values in product(*grid.choices.values()):
-                    settings = dict(zip(grid.choices, values, strict=True)) | dict(pinned)
+                    settings = dict(zip(grid.choices, values, strict=True))
+                    settings |= {key: pinned[key] for key in pinned if key in {*known[settings["model"]], *unknown}}
                     recipe = Recipe.configure(str(settings.pop("model")), settings)
                     own[fingerprint(recipe.name, recipe.text_settings)] = recipe
                 recipes |= own

@@ -34,6 +34,13 @@ def test_the_papers_study_is_its_three_figures_and_the_default_one_holds_it():
     assert paper.recipes.keys() < Study.load("default", {}).recipes.keys()
 
 
+def test_a_setting_goes_to_the_models_that_have_it():
+    recipes = Study.load("default", {"weighting": "counts"}).recipes.values()
+    assert {each.settings.get("weighting", each.name) for each in recipes} == {"counts", "ngram"}
+    with pytest.raises(InputError, match="Did you mean weighting"):
+        Study.load("default", {"wieghting": "counts"})
+
+
 def test_the_command_ranks_tests_and_draws(study, tmp_path):
     done = run_cli(
         "compare", write_csv(tmp_path / "posts.csv", AUTHORS), "-o", tmp_path / "run", "--study", study, "--json"
