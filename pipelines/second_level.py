@@ -62,6 +62,10 @@ class CrossFit:
         """None where the rule applies."""
         return self._learned if recipe.settings["fusion"] == "learned" else None
 
+    @property
+    def can_learn_fusion(self) -> bool:
+        return self._learned is not None
+
     def answers(self, recipe: Recipe) -> Answers:
         """`recipe` may fuse otherwise than this one's own."""
         split, learned = self.dataset.split, self.learned(recipe)

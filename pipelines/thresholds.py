@@ -28,4 +28,8 @@ def search_thresholds(space: SearchSpace, parts: Sequence[CrossFit], seed: int) 
     for _ in range(_TRIALS):
         trial = study.ask(distributions(space.thresholds))
         study.tell(trial, correct(trial.params))
-    return max(study.trials, key=lambda trial: trial.value or 0).params
+    best = max(study.trials, key=lambda trial: trial.value or 0).params
+    if "fusion" in best and defaults and not any(part.can_learn_fusion for part in parts):
+        # Both kinds fell back on the rule here, while all the authors may be enough to learn from.
+        best["fusion"] = defaults["fusion"]
+    return best

@@ -86,8 +86,8 @@ def test_the_demo_fuses_four_languages_and_predicts(demo):
     languages = json.loads((demo.run / "metrics.json").read_text())["languages"]
     assert list(languages) == ["ar", "en", "es", "lt"]
     assert all(scores["accuracy"]["photos"] > 0.2 for scores in languages.values())
-    saved = json.loads((demo.run / "metrics.json").read_text())["settings"]["fusion"]
-    assert {scores["fusion"] for scores in languages.values()} == {saved}
+    # The searched half has too few photos to learn from, which is no reason to choose the rule.
+    assert {scores["fusion"] for scores in languages.values()} == {"learned"}
     new = pd.read_csv(demo.run / "new-authors.csv")
     assert (len(new), new["faces"].any()) == (16, True)
     assert "synthetic" in demo.stdout
