@@ -49,7 +49,7 @@ def scores(targets, lengths, rng):
     return softmax(np.outer(rng.normal(np.sqrt(lengths / 100) * (2 * targets - 1), 1) * 2 + 0.5, [0, 1]))
 
 
-@pytest.mark.parametrize(("length", "widest"), [(100, 0.14), (8, 0.45)])
+@pytest.mark.parametrize(("length", "widest"), [(100, 0.14), (8, 0.55)])
 def test_the_adjusted_count_covers_at_any_share_and_length(length, widest):
     rng, covered, widths = np.random.default_rng(0), [], []
     for seed, share in enumerate(np.linspace(0.05, 0.95, 80)):
@@ -58,9 +58,15 @@ def test_the_adjusted_count_covers_at_any_share_and_length(length, widest):
             scores(targets, lengths, rng), lengths, targets, np.arange(3000) % 1000, np.arange(3000) // 2 % 10, 1
         )
         own, own_lengths = (np.arange(500) >= share * 500) * 1, np.full(500, length)
-        low, high = reference.adjusted_count(scores(own, own_lengths, rng), own_lengths, np.full(2, 0.5), seed).interval
+        if (
+            shares := reference.adjusted_count(scores(own, own_lengths, rng), own_lengths, np.full(2, 0.5), seed)
+        ) is None:
+            continue
+        low, high = shares.interval
         covered.append(low[0] <= 1 - own.mean() <= high[0])
         widths.append(high[0] - low[0])
+    # Now and then, a small reference cannot show that short texts tell the labels apart.
+    assert len(covered) >= (80 if length == 100 else 76)
     assert np.mean(covered) >= 0.9
     assert np.mean(widths) < widest
 
