@@ -68,11 +68,14 @@ class Split:
     def out_of_fold(self, scores_by_fold: Sequence[np.ndarray], lengths: np.ndarray) -> ScoredTexts:
         """The folds' scores, back in the rows' order."""
         authors = self.row_authors
-        scores = np.concatenate(scores_by_fold)[np.argsort(np.argsort(self.folds[authors], kind="stable"))]
+        scores = _in_row_order(scores_by_fold, self.folds[authors])
         return ScoredTexts(scores, lengths, self.targets[authors], np.arange(len(authors)) < len(self.labels))
 
 
 def cross_fit(folds: np.ndarray, answer: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
     """Each row's result of `answer(training rows, rows of its own fold)`. Both are masks."""
-    parts = [answer(folds != fold, folds == fold) for fold in np.unique(folds)]
-    return np.concatenate(parts)[np.argsort(np.argsort(folds, kind="stable"))]
+    return _in_row_order([answer(folds != fold, folds == fold) for fold in np.unique(folds)], folds)
+
+
+def _in_row_order(by_fold: Sequence[np.ndarray], folds: np.ndarray) -> np.ndarray:
+    return np.concatenate(by_fold)[np.argsort(np.argsort(folds, kind="stable"))]

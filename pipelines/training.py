@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
@@ -162,9 +163,9 @@ class _Training:
             table = table.assign(truth=split.labels, fold=split.folds + 1)
             if self.space:
                 table["searched"] = [(lang, author.id) in searched for author in dataset.authors]
-            first = store.head(lang, store.kept_folds(folds)[0])
-            scores = score_folds(table, fit, first.members, self.groups)
+            head_of = cache(partial(store.head, lang))
+            scores = score_folds(table, fit, head_of(store.kept_folds(folds)[0]).members, self.groups)
             kept = [scores["best_fold"] - 1] if recipe.settings["final"] == "best_fold" else store.kept_folds(folds)
-            heads = [store.head(lang, fold) for fold in kept]
+            heads = [head_of(fold) for fold in kept]
             model = LanguageModel(heads, split.classes, split.prior, fit.final(store.seed))
             yield lang, table, scores | {"top_terms": top_terms(model)}, model
