@@ -19,7 +19,10 @@ Model = Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(MODELS)}
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, Option(help="Decides the folds and every random start.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run in the same folder.")]
-By = Annotated[str | None, Option(metavar="COLUMN", help="Also give the results for each value of this column.")]
+By = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="Also give the results for each value of this column. Repeat it to cross columns."),
+]
 MinConfidence = Annotated[float, Option(metavar="P", help="Leave an answer undetermined below this probability.")]
 Group = dict[str, Any]
 

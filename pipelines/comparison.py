@@ -15,6 +15,7 @@ from gp_models.files import PathLike, safe_name, write_atomically
 from gp_models.recipe import Recipe
 from pipelines.console import progress
 from pipelines.corpus import Authors, as_corpus
+from pipelines.corpus.groups import Groups, read_groups
 from pipelines.dataset import Dataset, reported_datasets
 from pipelines.diagnostics import by_group, confusion, recalls
 from pipelines.embeddings import EmbeddingCache
@@ -41,7 +42,7 @@ def compare(corpus: Authors, output: PathLike, *, study: PathLike = "default", *
     grid = Study.load(study, chosen.overrides)
     source = as_corpus(corpus)
     authors = list(source.labelled())
-    groups = source.groups(chosen.by) if chosen.by else None
+    groups = read_groups(source, chosen.by)
     photos = Photos(photo for author in authors for photo in author.photos)
     datasets, problems = reported_datasets(authors, chosen.folds, chosen.seed, photos.digests, source.found)
 
@@ -61,7 +62,7 @@ def compare(corpus: Authors, output: PathLike, *, study: PathLike = "default", *
         summary = {
             "folds": chosen.folds,
             "seed": chosen.seed,
-            "by": chosen.by,
+            "by": groups and groups.name,
             "languages": languages,
             "results": rows,
             "problems": problems,
@@ -78,7 +79,8 @@ def compare(corpus: Authors, output: PathLike, *, study: PathLike = "default", *
         ]
 
     data = [dataset.fingerprint(grid.recipes.values()) for dataset in datasets]
-    return RunFolder(output, fingerprint(data, grid, chosen.folds, chosen.seed, groups)).complete(
+    grouping = groups and (groups.name, sorted(groups.by_author.items()))
+    return RunFolder(output, fingerprint(data, grid, chosen.folds, chosen.seed, grouping)).complete(
         compute, chosen.overwrite
     )
 
@@ -133,7 +135,7 @@ def _answer(
 
 
 def _rank(
-    study: Study, dataset: Dataset, work: UPath, seed: int, by: Mapping[str, list[str]] | None
+    study: Study, dataset: Dataset, work: UPath, seed: int, by: Groups | None
 ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """A language's summary, and each recipe's row."""
     split, groups = dataset.split, deal_groups(dataset, seed)
@@ -168,9 +170,11 @@ def _rank(
     return summary, rows
 
 
-def _diagnose(dataset: Dataset, answers: np.ndarray, groups: Mapping[str, list[str]] | None) -> dict[str, Any]:
+def _diagnose(dataset: Dataset, answers: np.ndarray, groups: Groups | None) -> dict[str, Any]:
     split, ids = dataset.split, [author.id for author in dataset.authors]
-    table = pd.DataFrame({"author": ids, "truth": split.labels, "gender": np.append(split.classes, "")[answers]})
+    table = pd.DataFrame(
+        {"author": ids, "lang": dataset.lang, "truth": split.labels, "gender": np.append(split.classes, "")[answers]}
+    )
     return {
         "confusion": confusion(table["truth"], table["gender"]),
         "recall": recalls(table),

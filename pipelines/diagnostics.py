@@ -1,11 +1,12 @@
 """Where a model errs and whether it knows: calibration, confusion, and accuracy by confidence, length and group."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pipelines.corpus.groups import Groups
 from pipelines.metrics import proportion
 
 _BINS = 10
@@ -45,8 +46,8 @@ def by_posts(posts: np.ndarray, confidence: np.ndarray, right: np.ndarray) -> li
     return rows
 
 
-def diagnose(table: pd.DataFrame, groups: Mapping[str, Sequence[str]] | None) -> dict[str, Any]:
-    """`table` holds one language's predictions, with `truth` and `posts`. `groups` are those of each author."""
+def diagnose(table: pd.DataFrame, groups: Groups | None) -> dict[str, Any]:
+    """`table` holds one language's predictions, with `truth` and `posts`."""
     answered = table[table["gender"] != ""]
     confidence = answered.filter(regex="^p_").to_numpy().max(axis=1, initial=0)
     right = (answered["gender"] == answered["truth"]).to_numpy()
@@ -76,10 +77,10 @@ def confusion(truth: Sequence[str], answers: Sequence[str]) -> dict[str, dict[st
     )
 
 
-def by_group(table: pd.DataFrame, groups: Mapping[str, Sequence[str]] | None) -> dict[str, Any] | None:
+def by_group(table: pd.DataFrame, groups: Groups | None) -> dict[str, Any] | None:
     if groups is None:
         return None
-    rows = table.assign(group=[list(groups[author]) for author in table["author"]]).explode("group")
+    rows = table.assign(group=list(map(groups.of, table["lang"], table["author"]))).explode("group")
     return {
         group: {**proportion(own["gender"] == own["truth"]), "recall": recalls(own)}
         for group, own in rows.groupby("group")

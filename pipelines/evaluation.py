@@ -13,6 +13,7 @@ from gp_models.profiler import Profiler
 from pipelines import diagnostics, metrics
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import Problems
+from pipelines.corpus.groups import By, Groups, read_groups
 from pipelines.leaks import Traces
 from pipelines.options import ComputeOptions
 from pipelines.outputs import csv_text, output_path
@@ -25,7 +26,7 @@ def evaluate(
     corpus: Authors,
     output: PathLike | None = None,
     *,
-    by: str | None = None,
+    by: By = None,
     min_confidence: float = 0.0,
     **options: Any,
 ) -> dict[str, Any]:
@@ -35,7 +36,7 @@ def evaluate(
     """
     source = as_corpus(corpus)
     files = [output_path(reachable(output) / name, *source.inputs) for name in (METRICS, PREDICTIONS, REPORT) if output]
-    groups = source.groups(by) if by else None
+    groups = read_groups(source, by)
     prediction = Prediction(run, source.labelled(), ComputeOptions(**options))
     tables, traces = [], []
     for authors, table in prediction.batches(min_confidence):
@@ -49,7 +50,7 @@ def evaluate(
 
     summary = {
         "model": prediction.profiler.recipe.name,
-        "by": by,
+        "by": groups and groups.name,
         "min_confidence": min_confidence,
         "languages": {
             lang: _score(rows, groups) | {"top_terms": _top_terms(prediction.profiler, lang)}
@@ -68,7 +69,7 @@ def evaluate(
     return summary
 
 
-def _score(table: pd.DataFrame, groups: dict[str, list[str]] | None) -> dict[str, Any]:
+def _score(table: pd.DataFrame, groups: Groups | None) -> dict[str, Any]:
     unseen = table[~table["in_training"]]
     return {
         **metrics.score(table, table["photos"].any()),

@@ -1,18 +1,17 @@
 """One language's cross-validation -> its part of metrics.json."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pipelines import diagnostics, metrics
+from pipelines.corpus.groups import Groups
 from pipelines.second_level import CrossFit
 
 
-def score_folds(
-    table: pd.DataFrame, fit: CrossFit, members: Sequence[str], groups: Mapping[str, Sequence[str]] | None
-) -> dict[str, Any]:
+def score_folds(table: pd.DataFrame, fit: CrossFit, members: Sequence[str], groups: Groups | None) -> dict[str, Any]:
     """After a search, all but the folds' own figures are over the authors whom it never saw."""
     dataset, has_photos = fit.dataset, bool(fit.evidence.faces.photos.any())
     by_fold = [metrics.accuracies(rows, has_photos) for _, rows in table.groupby("fold")]

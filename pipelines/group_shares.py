@@ -1,7 +1,6 @@
 """`prevalence`: each label's share of a corpus and of its groups."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
@@ -14,12 +13,14 @@ from gp_models.language_model import Reading
 from gp_models.prevalence.groups import Estimate, TextSurvey, from_parts, from_sample
 from gp_models.prevalence.shares import Shares
 from pipelines.corpus import Authors, as_corpus
+from pipelines.corpus.groups import By, Groups, read_groups
 from pipelines.corpus.labels import Labels, read_labels, unmatched
 from pipelines.corpus.rows import TableOptions
 from pipelines.dataset import check_seed
 from pipelines.options import ComputeOptions
 from pipelines.prediction import Prediction
-from pipelines.report.shares import methods_paragraph, share_files, write_share_files
+from pipelines.report.methods import methods_paragraph
+from pipelines.report.shares import share_files, write_share_files
 
 # Stands for all authors, whatever the groups are called.
 _EVERYONE = None
@@ -31,7 +32,7 @@ def prevalence(
     corpus: Authors,
     output: PathLike | None = None,
     *,
-    by: str | None = None,
+    by: By = None,
     labels: PathLike | None = None,
     seed: int = 0,
     author_column: str | None = None,
@@ -49,7 +50,7 @@ def prevalence(
     source = as_corpus(corpus)
     files = share_files(output, *source.inputs, labels) if output else {}
     sample = read_labels(labels, TableOptions(author_column, None, label_column, encoding)) if labels else None
-    groups = source.groups(by) if by else {}
+    groups = read_groups(source, by)
     # Only the text's error rates are known, so photos can help only where labels correct for them.
     survey = _Survey(
         Prediction(run, source if sample else source.without_photos(), ComputeOptions(**options)), groups, sample
@@ -63,7 +64,7 @@ def prevalence(
     pairs = [pair for pair in combinations(shown, 2) if len(shown) <= _MOST_GROUPS_IN_PAIRS or largest in pair]
     result = {
         "model": survey.prediction.profiler.recipe.name,
-        "by": by,
+        "by": groups and groups.name,
         "languages": sorted(survey.languages),
         "labels": survey.labels,
         "overall": rows[_EVERYONE],
@@ -81,7 +82,7 @@ def prevalence(
 class _Survey:
     """One pass over the corpus, which keeps a few numbers of each author."""
 
-    def __init__(self, prediction: Prediction, groups: Mapping[str, list[str]], sample: Labels | None) -> None:
+    def __init__(self, prediction: Prediction, groups: Groups | None, sample: Labels | None) -> None:
         self.prediction, profiler = prediction, prediction.profiler
         self.labels = sorted({*profiler.labels, *filter(None, sample.by_author.values() if sample else ())})
         self.members: dict[str | None, list[int]] = defaultdict(list)
@@ -131,7 +132,7 @@ class _Survey:
         }
 
     def _groups_of(self, author: Author) -> list[str | None]:
-        return [_EVERYONE, *self._groups.get(author.id, ())]
+        return [_EVERYONE, *(self._groups.of(author.lang, author.id) if self._groups else ())]
 
     def _undetermined(self, group: str | None) -> int:
         return len(self.members[group]) - sum(texts.size(group) for texts in self._texts.values())

@@ -1,6 +1,6 @@
 """The keyword arguments of the Python interface. They mirror the commands' options."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,8 +37,8 @@ class Options(ComputeOptions):
     settings: Mapping[str, Any] = field(default_factory=dict)
     vectors: PathLike | None = None
     overwrite: bool = False
-    # A column for each of whose values the scores are also given.
-    by: str | None = None
+    # A column, or several to cross, for each of whose values the scores are also given.
+    by: str | Sequence[str] | None = None
     # Said in the metrics, the report and the cards, such as that the corpus is synthetic.
     remark: str | None = None
 

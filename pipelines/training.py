@@ -18,6 +18,7 @@ from gp_models.recipe import Recipe
 from gp_models.registry import DEFAULT_MODEL
 from gp_models.store import profiler_files
 from pipelines.corpus import Authors, as_corpus
+from pipelines.corpus.groups import read_groups
 from pipelines.dataset import reported_datasets
 from pipelines.embeddings import EmbeddingCache
 from pipelines.features import PhotoCache, Photos, analyze_photos, choose_photo_settings
@@ -73,7 +74,7 @@ class _Training:
         self.request, self.embeddings = options.request, EmbeddingCache(options.weights)
         corpus = as_corpus(source)
         authors = list(corpus.labelled())
-        self.groups = corpus.groups(options.by) if options.by else None
+        self.groups = read_groups(corpus, options.by)
         self.photos = Photos(photo for author in authors for photo in author.photos)
         digests = self.photos.digests
         datasets, self.problems = reported_datasets(authors, options.folds, options.seed, digests, corpus.found)
@@ -92,7 +93,8 @@ class _Training:
         photos = [[self.photos.digests[path] for path in each.photos] for own in self.datasets for each in own.authors]
         encoders = [settings.identity(self.options.weights) for settings, _ in self.encoders]
         chosen = self.options.folds, self.options.seed, self.options.detector, self.options.remark
-        return fingerprint(data, photos, encoders, self.recipe, chosen, self.space, self.trials, self.groups)
+        groups = self.groups and (self.groups.name, sorted(self.groups.by_author.items()))
+        return fingerprint(data, photos, encoders, self.recipe, chosen, self.space, self.trials, groups)
 
     def _compute(self, work: UPath) -> tuple[Recipe, PhotoCache, dict[str, Any] | None]:
         """All that needs Ray. The folds' heads and scores are left in `work`."""
@@ -133,7 +135,7 @@ class _Training:
             "folds": self.options.folds,
             "seed": self.options.seed,
             "remark": self.options.remark,
-            "by": self.options.by,
+            "by": self.groups and self.groups.name,
             "languages": dict(zip(langs, scores, strict=True)),
             "settings": profiler.recipe.settings,
             "detector": photos.settings.detector,

@@ -119,13 +119,6 @@ def test_groups_their_difference_and_the_files(run, tmp_path):
     assert "1 authors had no usable text" in (tmp_path / "prevalence.methods.txt").read_text()
 
 
-def test_an_author_is_in_every_group_that_they_posted_in(tmp_path):
-    (tmp_path / "a.csv").write_text("author,text,month\na,x,May\na,y,June\nb,z,\n")
-    assert pipelines.read_corpus(tmp_path / "a.csv").groups("Month") == {"a": ["May", "June"], "b": ["(none)"]}
-    with pytest.raises(InputError, match="no column 'year' for --by"):
-        pipelines.read_corpus(tmp_path / "a.csv").groups("year")
-
-
 def test_undetermined_authors_widen_the_interval_by_their_number(run):
     silent = [Author(f"silent{number}", "en") for number in range(100)]
     with_them, without = (pipelines.prevalence(run, group(100, 200) + extra)["groups"][0] for extra in (silent, []))

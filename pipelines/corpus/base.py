@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain
 from typing import Self
 
 from gp_models.author import FEMALE, MALE, UNKNOWN_LANGUAGE, Author
@@ -16,7 +15,6 @@ from pipelines.console import warn
 
 _LABELS = dict.fromkeys(("f", "woman", "women"), FEMALE) | dict.fromkeys(("m", "man", "men"), MALE)
 _EXAMPLES = 3
-NO_GROUP = "(none)"
 
 
 def clean(name: str) -> str:
@@ -66,15 +64,15 @@ class Problems:
 class Corpus:
     """Authors, read anew on each pass so that they need not fit in memory.
 
-    `values` gives a column's values by author, where one author may have several. `is_part` says that a language
-    was picked, and `label_file` where labels came from.
+    `cells` gives each row of a table as its author's id and its cells in some columns. `is_part` says that a
+    language was picked, and `label_file` where labels came from.
     """
 
     source: str
     read: Callable[[], Iterator[Author]]
     found: Problems
     has_photos: bool = False
-    values: Callable[[str], dict[str, list[str]]] | None = None
+    cells: Callable[[Sequence[str]], Iterator[tuple[str, Sequence[str]]]] | None = None
     is_part: bool = False
     label_file: str | None = None
 
@@ -92,18 +90,6 @@ class Corpus:
     def problems(self) -> list[str]:
         """Complete once the corpus has been read through."""
         return list(self.found)
-
-    def groups(self, column: str) -> dict[str, list[str]]:
-        """Each author's groups: every value that their rows have in this column."""
-        from pipelines.corpus.columns import find_column
-
-        if self.values and column != "lang":
-            values = self.values(column)
-        else:
-            columns = {author.id: {**author.columns, "lang": author.lang} for author in self}
-            header = find_column(list(dict.fromkeys(chain.from_iterable(columns.values()))), column, self.source)
-            values = {author: [str(own[header])] if own.get(header) else [] for author, own in columns.items()}
-        return {author: own or [NO_GROUP] for author, own in values.items()}
 
     def without_photos(self) -> Self:
         return replace(self, read=lambda: (replace(each, photos=()) for each in self.read()), has_photos=False)

@@ -5,8 +5,9 @@ import re
 import sqlite3
 import weakref
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 from upath import UPath
 
@@ -78,17 +79,17 @@ def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) ->
             lang = max(sorted(profile.languages), key=profile.languages.__getitem__, default=UNKNOWN_LANGUAGE)
             yield Author(author_id, lang, texts, (), profile.label, profile.columns)
 
-    def values(column: str) -> dict[str, list[str]]:
+    def cells(names: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
         """Read anew, since a column such as a date differs from post to post, and most are never asked for."""
-        header = find_column(table.headers, column, str(path))
-        found: dict[str, dict[str, None]] = {author_id: {} for author_id in profiles}
+        headers = [find_column(table.headers, name, str(path)) for name in names]
         for _, author_id, row in rows_by_author(open_table(path, options), columns.get("author"), path):
-            cell = row.get(header, "")
-            found[author_id].update(dict.fromkeys(filter(None, map(clean, [cell] if isinstance(cell, str) else cell))))
-        return {author_id: list(own) for author_id, own in found.items()}
+            # A cell that holds a list stands for a row per item.
+            lists = ([cell] if isinstance(cell := row.get(header) or "", str) else cell for header in headers)
+            for combination in product(*lists):
+                yield author_id, list(map(clean, combination))
 
     weakref.finalize(read, posts.close)
-    return Corpus(str(path), read, problems, values=values)
+    return Corpus(str(path), read, problems, cells=cells)
 
 
 def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tuple[int, str, Row]]:

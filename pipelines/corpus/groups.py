@@ -1,0 +1,82 @@
+"""The groups that `--by` asks for: the values of one column, or the combinations of several."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from gp_models.author import UNKNOWN_LANGUAGE
+from gp_models.errors import InputError
+from pipelines.corpus.base import Corpus
+from pipelines.corpus.columns import find_column
+
+NO_VALUE = "(none)"
+_CROSSED = " × "
+_MOST_GROUPS = 10_000
+# Past this many groups, a column in which most values have a single author is a timestamp or an id.
+_MOST_GROUPS_OF_ONE = 200
+
+By = str | Sequence[str] | None
+# An author's language and id. Two languages' folders may hold different people under one id.
+AuthorKey = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """`name` is that of the column, or of the crossed columns."""
+
+    name: str
+    by_author: dict[AuthorKey, list[str]]
+
+    def of(self, lang: str, author_id: str) -> list[str]:
+        """An author of no named language is also found under that of the model that read them."""
+        return self.by_author.get((lang, author_id)) or self.by_author[UNKNOWN_LANGUAGE, author_id]
+
+
+def read_groups(corpus: Corpus, by: By) -> Groups | None:
+    """An author is in every group in which they have a row."""
+    if not by:
+        return None
+    columns = [by] if isinstance(by, str) else list(dict.fromkeys(by))
+    name, names = _CROSSED.join(columns), dict[str, str]()
+    found: dict[AuthorKey, dict[str, None]] = {}
+    for author, cells in _cells(corpus, columns):
+        author_groups = found.setdefault(author, {})
+        if any(cells):
+            group = _CROSSED.join(cell or NO_VALUE for cell in cells)
+            # One string per group, however many rows name it.
+            author_groups[names.setdefault(group, group)] = None
+        if len(names) > _MOST_GROUPS:
+            raise _too_many(name, f"more than {_MOST_GROUPS:,} groups", names)
+    sizes = Counter(chain.from_iterable(found.values()))
+    if len(sizes) > _MOST_GROUPS_OF_ONE and 2 * sum(size == 1 for size in sizes.values()) > len(sizes):
+        raise _too_many(name, f"{len(sizes):,} groups, most of them of one author", names)
+    return Groups(name, {author: list(groups) or [NO_VALUE] for author, groups in found.items()})
+
+
+def _cells(corpus: Corpus, columns: Sequence[str]) -> Iterator[tuple[AuthorKey, list[str]]]:
+    """Each row's cells in these columns. `lang` is the author's language, whatever the row says."""
+    others = [column for column in columns if column != "lang"]
+    rows: Iterable[tuple[AuthorKey, Sequence[str]]]
+    if corpus.cells and others:
+        # In a table, an id is one author.
+        languages = {author.id: author.lang for author in corpus}
+        rows = (((languages[key], key), cells) for key, cells in corpus.cells(others) if key in languages)
+    else:
+        known = {(author.lang, author.id): author.columns for author in corpus}
+        headers = [*dict.fromkeys(chain.from_iterable(known.values())), "lang"]
+        wanted = [find_column(headers, column, corpus.source) for column in others]
+        rows = (
+            (key, [key[0] if header == "lang" else str(values.get(header) or "") for header in wanted])
+            for key, values in known.items()
+        )
+    for key, cells in rows:
+        by_column = dict(zip(others, cells, strict=True)) | {"lang": key[0]}
+        yield key, [by_column[column] for column in columns]
+
+
+def _too_many(name: str, count: str, groups: Iterable[str]) -> InputError:
+    return InputError(
+        f"--by {name} gives {count}, such as {next(iter(groups))!r:.60}. Name a column whose values many authors "
+        "share: for a timestamp, add one with its month."
+    )
