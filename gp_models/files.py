@@ -119,7 +119,11 @@ def atomic_writer(path: UPath) -> Iterator[IO[bytes]]:
 
 def write_atomically(path: UPath, content: bytes | str) -> None:
     with atomic_writer(path) as file:
-        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+        file.write(as_bytes(content))
+
+
+def as_bytes(content: bytes | str) -> bytes:
+    return content.encode(errors="replace") if isinstance(content, str) else content
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

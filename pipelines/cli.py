@@ -38,6 +38,13 @@ from pipelines.cli_options import (
 from pipelines.console import say
 from pipelines.errors import RunFailed
 
+OverwriteFiles = Annotated[
+    bool,
+    Option(
+        "--overwrite", help="Also replace files that are not this command's untouched output, with any labels in them."
+    ),
+]
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
@@ -176,11 +183,14 @@ def evaluate(
     ] = None,
     by: By = None,
     min_confidence: MinConfidence = 0.0,
+    overwrite: OverwriteFiles = False,
     as_json: Json = False,
 ) -> None:
     """Score a model on a labelled corpus."""
     authors = pipelines.read_corpus(corpus, **reading)
-    result = pipelines.evaluate(run, authors, output, by=by, min_confidence=min_confidence, **photo, **cluster)
+    result = pipelines.evaluate(
+        run, authors, output, by=by, min_confidence=min_confidence, overwrite=overwrite, **photo, **cluster
+    )
     _finish(result, summaries.show_scores, as_json)
     say(
         f"Saved in {output}: report.html, metrics.json and predictions.csv"

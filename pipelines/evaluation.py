@@ -8,15 +8,17 @@ import pandas as pd
 
 from gp_models.author import Author
 from gp_models.explanation import top_terms
-from gp_models.files import PathLike, reachable, write_atomically
+from gp_models.files import PathLike, reachable
 from gp_models.profiler import Profiler
 from pipelines import diagnostics, metrics
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import Problems
 from pipelines.corpus.groups import By, Groups, read_groups
+from pipelines.destination import Destination, model_folder
+from pipelines.earlier_outputs import EVALUATION
 from pipelines.leaks import Traces
 from pipelines.options import ComputeOptions
-from pipelines.outputs import csv_text, output_path
+from pipelines.outputs import csv_text
 from pipelines.prediction import Prediction
 from pipelines.run_folder import METRICS, PREDICTIONS, REPORT, TRACES
 
@@ -28,6 +30,7 @@ def evaluate(
     *,
     by: By = None,
     min_confidence: float = 0.0,
+    overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """Score a model on a corpus's labelled authors. `output` is a folder for the report.
@@ -35,7 +38,8 @@ def evaluate(
     `options` are those of `ComputeOptions`.
     """
     source = as_corpus(corpus)
-    files = [output_path(reachable(output) / name, *source.inputs) for name in (METRICS, PREDICTIONS, REPORT) if output]
+    names, inputs = (METRICS, PREDICTIONS, REPORT), (source, model_folder(run))
+    destination = Destination(EVALUATION, output, names, inputs, overwrite) if output else None
     groups = read_groups(source, by)
     prediction = Prediction(run, source.labelled(), ComputeOptions(**options))
     tables, traces = [], []
@@ -59,13 +63,12 @@ def evaluate(
         "in_training": table["author"][table["in_training"]].tolist(),
         "problems": prediction.report_problems(),
     }
-    if files:
+    if destination:
         from pipelines.report import evaluation_page
 
         page = evaluation_page(summary, prediction.profiler)
         contents = json.dumps(summary, indent=2, ensure_ascii=False), csv_text(table.drop(columns="photos")), page
-        for file, content in zip(files, contents, strict=True):
-            write_atomically(file, content)
+        destination.write(dict(zip(names, contents, strict=True)))
     return summary
 
 

@@ -45,7 +45,7 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
-        record = _read_json(self.path / _RECORD)
+        record = read_json(self.path / _RECORD)
         return self._is_ours(record) and all((self.path / name).exists() for name in record["files"])
 
     def _is_ours(self, record: dict[str, Any]) -> bool:
@@ -64,7 +64,7 @@ class RunFolder:
     def claim(self, overwrite: bool) -> Iterator[None]:
         """Hold the folder against other commands. An earlier run stays whole until `publish`."""
         with locked(self.path) as self._check_lock:
-            if not (overwrite or self._is_ours(_read_json(self.path / _RECORD))):
+            if not (overwrite or self._is_ours(read_json(self.path / _RECORD))):
                 self._refuse_other_runs()
             yield
 
@@ -72,7 +72,7 @@ class RunFolder:
         """Replace any earlier results. The model stops loading first and loads again only once it is whole."""
         self._check_lock()
         log = self.path / _WORK / _PUBLISHED
-        earlier = {*_read_json(self.path / _RECORD).get("files", []), *_read_json(log).get("files", [])}
+        earlier = {*read_json(self.path / _RECORD).get("files", []), *read_json(log).get("files", [])}
         # If this is interrupted, the log tells the next attempt which files are ours.
         write_atomically(log, json.dumps({"files": sorted(earlier)}))
         for name in (_RECORD, f"{MODELS}/{MANIFEST}", *earlier):
@@ -101,7 +101,7 @@ class RunFolder:
 
 
 def is_run_file(file: UPath) -> bool:
-    return file.name in _read_json(file.parent / _RECORD).get("files", [])
+    return file.name in read_json(file.parent / _RECORD).get("files", [])
 
 
 def ray_storage(work: PathLike) -> dict[str, Any]:
@@ -113,7 +113,7 @@ def ray_storage(work: PathLike) -> dict[str, Any]:
     return {"storage_path": folder.path, **remote}
 
 
-def _read_json(file: UPath) -> dict[str, Any]:
+def read_json(file: UPath) -> dict[str, Any]:
     try:
         content = json.loads(file.read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
