@@ -11,6 +11,9 @@ import numpy as np
 from gp_models.calibration import ScoredTexts
 from gp_models.text.head import member_scores
 
+# Twins may make the folds differ by this part of their size, before they are dealt again.
+_UNEVEN = 0.05
+
 
 def deal_folds(labels: np.ndarray, has_text: np.ndarray, leaders: np.ndarray, folds: int, seed: int) -> np.ndarray:
     """Stratified by label. Each author goes to the fold of their leader, who is themselves unless they have a twin."""
@@ -25,7 +28,21 @@ def deal_folds(labels: np.ndarray, has_text: np.ndarray, leaders: np.ndarray, fo
         splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
         for fold, (_, test) in enumerate(splitter.split(rows, labels[rows])):
             assigned[rows[test]] = fold
+    sizes = np.bincount(leaders)[rows]
+    if np.ptp(np.bincount(assigned[rows], sizes)) > 1 + _UNEVEN * sizes.sum() / folds:
+        assigned[rows] = _deal_by_size(labels[rows], sizes, folds, seed)
     return assigned[leaders]
+
+
+def _deal_by_size(labels: np.ndarray, sizes: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """The largest group of twins first, each to the fold with the fewest authors of its label, and then in all."""
+    classes, targets = np.unique(labels, return_inverse=True)
+    counts, assigned = np.zeros((len(classes), folds), int), np.empty(len(labels), int)
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        assigned[group] = np.lexsort((counts.sum(axis=0), counts[targets[group]]))[0]
+        counts[targets[group], assigned[group]] += sizes[group]
+    return assigned
 
 
 @dataclass(frozen=True)

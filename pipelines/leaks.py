@@ -10,11 +10,12 @@ from safetensors.numpy import load, save
 
 from gp_models.author import Author
 from gp_models.errors import InputError
-from gp_models.overlap import Items, leaders_of, twins
+from gp_models.overlap import ItemIndex, Items, leaders_of
 from pipelines.corpus.base import Problems
 
 # Shorter numbers are as a rule row numbers, which two corpora have in common by chance.
 _SHORTEST_NUMERIC_ID = 7
+_SAVED = "keys", "sizes", "wholes"
 
 
 @dataclass(frozen=True)
@@ -42,31 +43,38 @@ class Traces:
         return cls(items, np.concatenate([part.has_text for part in parts]))
 
     def leaders(self) -> np.ndarray:
-        return leaders_of(
-            np.concatenate([twins(self.items[kind], kind) for kind in ("posts", "photos")]), self.has_text
-        )
+        return leaders_of([ItemIndex(self.items[kind], kind) for kind in ("posts", "photos")], self.has_text)
 
     def also_in(self, other: Self) -> dict[str, np.ndarray]:
         """By kind, the rows of these authors who have a twin among the others."""
-        both, count = self.joined([self, other]), len(self.has_text)
-        pairs = {kind: twins(items, kind, corpora=2) for kind, items in both.items.items()}
-        return {kind: np.unique(own[(own[:, 0] < count) & (own[:, 1] >= count), 0]) for kind, own in pairs.items()}
+        return {kind: np.flatnonzero(rows >= 0) for kind, rows in TrainingAuthors(other).match_traces(self).items()}
 
     def dump(self) -> bytes:
-        arrays = {f"{kind}.{name}": own for kind, items in self.items.items() for name, own in vars(items).items()}
+        arrays = {f"{kind}.{name}": getattr(items, name) for kind, items in self.items.items() for name in _SAVED}
         return save({**arrays, "has_text": self.has_text})
 
     @classmethod
     def parse(cls, content: bytes, source: str) -> Self:
         try:
             arrays = load(content)
-            items = {
-                kind: Items(*(arrays[f"{kind}.{name}"] for name in ("keys", "sizes", "wholes")))
-                for kind in ("posts", "photos", "ids")
-            }
+            items = {kind: Items(*(arrays[f"{kind}.{name}"] for name in _SAVED)) for kind in ("posts", "photos", "ids")}
             return cls(items, arrays["has_text"])
         except (SafetensorError, KeyError) as error:
             raise InputError(f"{source} is damaged ({error}). Copy it again, or delete it.") from error
+
+
+class TrainingAuthors:
+    """Recognises a run's training authors in another corpus. No answer depends on who else is in the batch."""
+
+    def __init__(self, traces: Traces) -> None:
+        self._indexes = {kind: ItemIndex(items, kind) for kind, items in traces.items.items()}
+
+    def match(self, authors: Sequence[Author], digests: Mapping[str, Any] | None = None) -> dict[str, np.ndarray]:
+        """By kind, each author's row in the run's predictions, or -1. Without `digests`, no photos match."""
+        return self.match_traces(Traces.of(authors, digests))
+
+    def match_traces(self, traces: Traces) -> dict[str, np.ndarray]:
+        return {kind: index.match(traces.items[kind]) for kind, index in self._indexes.items()}
 
 
 def report_twins(authors: Sequence[Author], leaders: np.ndarray, problems: Problems) -> list[list[str]]:
