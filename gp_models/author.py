@@ -5,17 +5,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from gp_models.errors import InputError
+from gp_models.label_spelling import FEMALE, MALE, parse_label
+
+__all__ = ["FEMALE", "MALE", "MAX_CHARACTERS", "UNKNOWN_LANGUAGE", "Author", "check_length"]
 
 UNKNOWN_LANGUAGE = "und"
-FEMALE = "female"
-MALE = "male"
 # Ten times the longest author of any PAN corpus.
 MAX_CHARACTERS = 5_000_000
 
 
 @dataclass(frozen=True, slots=True)
 class Author:
-    """One author. `photos` holds paths or URLs, and `columns` whatever else the corpus says of them."""
+    """One author. `photos` holds paths or URLs, and `columns` whatever else the corpus says of them.
+
+    The `label` is read like a table's: "Female" and "woman" become "female", and "unknown" becomes None.
+    """
 
     id: str
     lang: str = UNKNOWN_LANGUAGE
@@ -37,6 +41,8 @@ class Author:
             object.__setattr__(self, name, tuple(map(str, items)))
         if not isinstance(self.id, str) or not isinstance(self.label, str | None):
             raise InputError(f"Expected an author's id and label as text, but got {self.id!r} and {self.label!r}.")
+        if self.label is not None:
+            object.__setattr__(self, "label", parse_label(self.label))
         check_length(self.id, sum(map(len, self.posts)))
 
     @property

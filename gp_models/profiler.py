@@ -13,6 +13,7 @@ from gp_models.batches import author_batches
 from gp_models.errors import InputError
 from gp_models.files import PathLike, batched
 from gp_models.fusion import Answers
+from gp_models.label_spelling import parse_labels
 from gp_models.language_model import LanguageModel, Reading
 from gp_models.photos.results import PhotoResult, PhotoSettings, read_photo
 from gp_models.photos.scenes import Scenes
@@ -69,7 +70,7 @@ class Profiler:
         if not 0 <= min_confidence <= 1:
             raise InputError(f"--min-confidence is a probability from 0 to 1, such as 0.7, not {min_confidence:g}.")
         if prior:
-            self._check_prior(prior)
+            prior = self._checked_prior(prior)
         for batch in author_batches(authors):
             results = self._analyze_photos(batch) if photos is None else photos
             tables = []
@@ -124,13 +125,21 @@ class Profiler:
             "Pick one of those with --lang, or train on that language."
         )
 
-    def _check_prior(self, prior: Mapping[str, float]) -> None:
-        for label in sorted(prior.keys() - set(self.labels)):
-            raise InputError(f"--prior names {label!r}, but the model's labels are: {', '.join(self.labels)}.")
+    def _checked_prior(self, given: Mapping[str, float]) -> dict[str, float]:
+        """The shares, under the model's own spelling of each label."""
+        meanings, prior = parse_labels(map(str, given)), dict[str, float]()
+        for name, share in given.items():
+            label = name if name in self.labels else meanings[str(name)]
+            if label is None or label not in self.labels:
+                raise InputError(f"--prior names {name!r}. Write one of the model's labels: {', '.join(self.labels)}.")
+            if label in prior:
+                raise InputError(f"--prior names {label} twice. Give each label one share.")
+            prior[label] = share
         rest = 1 - sum(prior.values())
         adds_up = abs(rest) < 0.011 if len(prior) == len(self.labels) else rest > 0
         if not (adds_up and all(0 < share < 1 for share in prior.values())):
             raise InputError("--prior takes shares between 0 and 1 that add up to 1, such as female=0.3,male=0.7.")
+        return prior
 
     def _analyze_photos(self, authors: Sequence[Author]) -> PhotoResults:
         results: dict[str, PhotoResult] = {}

@@ -39,10 +39,13 @@ def corpus_options(
     text_column: Annotated[str | None, _text("NAME", "The table's column of posts.")] = None,
     label_column: Annotated[str | None, _text("NAME", "The table's column of labels.")] = None,
     labels: Annotated[str | None, _text("FILE", "A table of authors and their labels.")] = None,
+    label_map: Annotated[
+        list[str] | None, _text("OLD=NEW,…", "Recode labels, such as M=female,V=male,9= where 9 is no label.")
+    ] = None,
     encoding: Annotated[str | None, _text("NAME", "The table's encoding, if it is not UTF-8.")] = None,
     sheet: Annotated[str | None, _text("NAME", "The workbook's sheet, if several hold posts.")] = None,
 ) -> Group:
-    return locals()
+    return locals() | {"label_map": ",".join(label_map) if label_map else None}
 
 
 def photo_options(
@@ -85,11 +88,9 @@ def parse_prior(text: str | None) -> dict[str, float] | None:
     """`female=0.3,male=0.7`, or `0.3` for the share of women."""
     if text is None:
         return None
-    from pipelines.corpus.base import parse_label
-
     parts = [part.rpartition("=") for part in text.split(",")]
     try:
-        shares = {parse_label(label) or FEMALE: float(share) for label, _, share in parts}
+        shares = {label.strip() or FEMALE: float(share) for label, _, share in parts}
     except ValueError:
         shares = {}
     if len(shares) < len(parts):

@@ -210,7 +210,7 @@ def test_labels_come_from_a_file_of_their_own(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("author,gender\n007,m\n", "labelled female in .* but male in"),
+        ("author,gender\n007,male\n", "labelled female in .* but male in"),
         ("author,gender\n007,f\n007,m\n", "labelled male on line 3"),
         ("author,gender\n7,f\n", "leading zeros"),
         ("author,gender\n007,\n", "has no labels"),

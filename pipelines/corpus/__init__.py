@@ -6,7 +6,9 @@ from dataclasses import replace
 from gp_models.author import Author
 from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable
+from gp_models.label_spelling import parse_labels
 from pipelines.corpus.base import Corpus, Problems, language_code
+from pipelines.corpus.label_column import LabelMap, parse_label_map
 from pipelines.corpus.labels import read_labels, with_labels
 from pipelines.corpus.pan import read_pan
 from pipelines.corpus.photo_folders import with_photos
@@ -28,6 +30,7 @@ def read_corpus(
     text_column: str | None = None,
     label_column: str | None = None,
     labels: PathLike | None = None,
+    label_map: LabelMap = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Corpus:
@@ -35,21 +38,21 @@ def read_corpus(
 
     `lang` picks one language from a corpus that names languages, and names that of one that does not.
     `photos` is a folder with a subfolder per author. `labels` is a table of authors and their labels, and then it
-    is that table which has the `label_column`.
+    is that table which has the `label_column`. `label_map` recodes labels, as "M=female,V=male,9=" or a mapping.
     """
     source = reachable(path)
     lang = language_code(lang) if lang else None
     if photos and no_photos:
         raise InputError("--photos and --no-photos contradict each other. Drop one of them.")
-    options = TableOptions(author_column, text_column, label_column, encoding, sheet)
+    options = TableOptions(author_column, text_column, label_column, encoding, sheet, parse_label_map(label_map))
     if source.is_dir():
-        corpus = read_pan(source, lang)
+        corpus = read_pan(source, lang, options.label_map)
     elif source.exists():
         corpus = read_table(source, replace(options, label_column=None) if labels else options, not labels)
     else:
         raise InputError(f"There is no file or folder {source}. CORPUS is a PAN folder or a table.")
     if labels:
-        corpus = with_labels(corpus, read_labels(labels, options))
+        corpus = with_labels(corpus, read_labels(labels, options, allow_ambiguous=True))
     if lang:
         corpus = corpus.in_language(lang)
     if no_photos:
@@ -66,4 +69,6 @@ def as_corpus(authors: Authors) -> Corpus:
     held = list(authors)
     if not held or not all(isinstance(author, Author) for author in held):
         raise InputError("Expected a corpus from read_corpus, its path, or one or more gp_models.Author.")
+    meanings = parse_labels({author.label for author in held if author.label})
+    held = [replace(author, label=meanings[author.label]) if author.label else author for author in held]
     return Corpus("the given authors", held.__iter__, Problems(), any(author.photos for author in held))

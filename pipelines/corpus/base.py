@@ -3,29 +3,24 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
-from gp_models.author import FEMALE, MALE, UNKNOWN_LANGUAGE, Author
+from gp_models.author import UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
 from gp_models.files import valid_text
+from gp_models.label_spelling import is_ambiguous
 from pipelines.console import warn
+from pipelines.corpus.label_column import ambiguity
 
-_LABELS = dict.fromkeys(("f", "woman", "women"), FEMALE) | dict.fromkeys(("m", "man", "men"), MALE)
 _EXAMPLES = 3
 
 
 def clean(name: str) -> str:
     """An id, label or header without outer spaces, and in one spelling whatever system wrote its accents."""
     return unicodedata.normalize("NFC", name.strip())
-
-
-@lru_cache(1024)
-def parse_label(text: str) -> str | None:
-    label = unicodedata.normalize("NFKC", text).strip().lower().removesuffix(".")
-    return _LABELS.get(label, label) or None
 
 
 @lru_cache(1024)
@@ -42,6 +37,9 @@ class Problems:
 
     def add(self, kind: str, case: str) -> None:
         self._cases[kind][valid_text(case)] = None
+
+    def add_other_language(self, lang: str, author_id: str) -> None:
+        self.add("Authors left out because --lang picks another language", f"{lang}/{author_id}")
 
     def as_dict(self) -> dict[str, list[str]]:
         """Every case, where the lines give only examples."""
@@ -95,9 +93,13 @@ class Corpus:
         return replace(self, read=lambda: (replace(each, photos=()) for each in self.read()), has_photos=False)
 
     def labelled(self) -> Self:
+        """For whatever uses the labels. Only here does an ambiguous one become an error."""
+
         def read() -> Iterator[Author]:
             any_labelled = False
             for author in self.read():
+                if is_ambiguous(author.label):
+                    raise InputError(self.label_ambiguity({each.label for each in self.read()}))
                 if author.label:
                     any_labelled = True
                     yield author
@@ -111,6 +113,9 @@ class Corpus:
 
         return replace(self, read=read)
 
+    def label_ambiguity(self, labels: Iterable[str | None]) -> str | None:
+        return ambiguity(labels, " or ".join(filter(None, self.inputs)))
+
     def in_language(self, lang: str) -> Self:
         def read() -> Iterator[Author]:
             seen = set()
@@ -118,6 +123,8 @@ class Corpus:
                 seen.add(author.lang)
                 if author.lang in (lang, UNKNOWN_LANGUAGE):
                     yield replace(author, lang=lang)
+                else:
+                    self.found.add_other_language(author.lang, author.id)
             if not seen & {lang, UNKNOWN_LANGUAGE}:
                 raise InputError(
                     f"{self.source} has no author in the language {lang!r}. "

@@ -74,6 +74,10 @@ def find_column(headers: Sequence[str], named: str, source: str) -> str:
     return candidates[0]
 
 
+def column_named(headers: Sequence[str], name: str) -> str | None:
+    return next(iter(_candidates(headers, "", name)), None)
+
+
 def guessed_label_column(headers: Sequence[str], named: str | None) -> str | None:
     return next((header for header in _candidates(headers, "label", named) if _is_guess(header, "label", named)), None)
 

@@ -1,67 +1,114 @@
 """Labels in a file of their own."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from upath import UPath
 
 from gp_models.author import Author
 from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable
-from pipelines.corpus.base import Corpus, Problems, parse_label
-from pipelines.corpus.columns import find_columns, has_column
+from gp_models.label_spelling import FEMALE, MALE, is_ambiguous
+from pipelines.corpus.base import Corpus, Problems
+from pipelines.corpus.columns import column_named, find_columns, has_column
+from pipelines.corpus.label_column import LabelColumn, ambiguity
 from pipelines.corpus.pan import parse_truth
 from pipelines.corpus.rows import TableOptions, cell_text
 from pipelines.corpus.tables import open_table, rows_by_author
 from pipelines.corpus.text_files import WrongEncoding, open_lines
 
+# Columns by which a table of predictions is known, besides its probabilities.
+_PREDICTION_COLUMNS = ("gender_text", "gender_photos", "faces", "in_training", "searched")
+_GUESS_COLUMNS = ("gender", "gender_text", "gender_photos")
+_WHOLE_NUMBER = re.compile(r"(\d{1,18})(\.0+)?")
+
 
 @dataclass(frozen=True)
 class Labels:
-    """An author whom the file lists without a label has None."""
+    """`by_author` follows the file's rows, and has None for an author who was left blank or coded unknown.
+
+    `unknown` has the latter. `order` has the whole numbers in the column of that name, if there is one.
+    """
 
     source: str
     by_author: dict[str, str | None]
+    unknown: set[str] = field(default_factory=set)
+    order: dict[str, int] | None = None
 
     def key(self, author_id: str) -> str | None:
-        """How the file spells this id, if it has it. Our own CSV files put an apostrophe before "@name"."""
+        """How the file spells this id, if it has it. An apostrophe in front keeps an id as text in a spreadsheet."""
         return next((each for each in (author_id, f"'{author_id}") if each in self.by_author), None)
 
 
-def read_labels(file: PathLike, options: TableOptions) -> Labels:
+def read_labels(file: PathLike, options: TableOptions, allow_ambiguous: bool = False) -> Labels:
     """A table with an author and a label column, or a PAN truth file."""
     path = reachable(file)
     if not path.is_file():
         raise InputError(f"There is no file {path}. --labels takes a table with the columns author and gender.")
     try:
         # --encoding is there for the corpus, while `sample` writes UTF-8.
-        return _read_labels(path, replace(options, encoding=None))
+        labels = _read_labels(path, replace(options, encoding=None))
     except WrongEncoding:
-        return _read_labels(path, options)
+        labels = _read_labels(path, options)
+    if not any(labels.by_author.values()):
+        raise InputError(f"{path} has no labels: every author is blank or unknown. Fill in their gender.")
+    if not allow_ambiguous and (message := ambiguity(labels.by_author.values(), labels.source)):
+        raise InputError(message)
+    return labels
 
 
 def _read_labels(path: UPath, options: TableOptions) -> Labels:
     if path.suffix.lower() == ".txt":
         with open_lines(path, options.encoding) as lines:
             if ":::" in next(lines, ""):
-                return Labels(str(path), {author: label for author, (label, _) in parse_truth(path).items()})
+                truth = parse_truth(path, options.label_map)
+                unknown = {author_id for author_id, line in truth.items() if line.is_unknown}
+                return Labels(str(path), {author_id: line.label for author_id, line in truth.items()}, unknown)
+    return _read_label_table(path, options)
+
+
+def _read_label_table(path: UPath, options: TableOptions) -> Labels:
     table = open_table(path, replace(options, text_column=None, sheet=None))
+    _refuse_predictions(path, table.headers, options.label_column, (FEMALE, MALE))
     # --author-column is there for the corpus, and this file may call it otherwise.
     named = options.author_column if has_column(table.headers, "author", options.author_column) else None
     wanted = {"author": named, "label": options.label_column}
     columns = find_columns(table.headers, wanted, list(wanted), str(path), Problems())
-    labels: dict[str, str | None] = {}
+    label_column, order_header = LabelColumn(str(path), options.label_map), column_named(table.headers, "order")
+    by_author: dict[str, str | None] = {}
+    order: dict[str, int] = {}
     for number, author_id, row in rows_by_author(table, columns["author"], path):
-        label, earlier = parse_label(cell_text(row, columns["label"])), labels.get(author_id)
-        if label and earlier and label != earlier:
-            raise InputError(
-                f"Author {author_id} is labelled {label} on line {number} of {path}, but {earlier} before. "
-                "Give each author one label."
-            )
-        labels[author_id] = label or earlier
-    if not any(labels.values()):
-        raise InputError(f"{path} has no labels. Fill in its {columns['label']!r} column.")
-    return Labels(str(path), labels)
+        by_author[author_id] = None
+        label_column.add(author_id, cell_text(row, columns["label"]), number)
+        if place := _WHOLE_NUMBER.fullmatch(cell_text(row, order_header).strip()):
+            order.setdefault(author_id, int(place[1]))
+    coded = label_column.by_author()
+    # A model of other labels names its probabilities after those.
+    _refuse_predictions(path, table.headers, options.label_column, set(filter(None, coded.values())))
+    unknown = {author_id for author_id, label in coded.items() if not label}
+    return Labels(str(path), by_author | coded, unknown, order if order_header else None)
+
+
+def _refuse_predictions(path: UPath, headers: Sequence[str], label_column: str | None, labels: Iterable[str]) -> None:
+    """A model's guesses, taken for labels, would make it look perfect."""
+    if label_column and not any(column_named([label_column], name) for name in _GUESS_COLUMNS):
+        return
+    signs = [header for name in _PREDICTION_COLUMNS if (header := column_named(headers, name))]
+    signs += [header for label in labels for header in headers if header.lower() == f"p_{label}"]
+    truth = column_named(headers, "truth")
+    if truth and column_named(headers, "gender"):
+        signs.append(truth)
+    if signs:
+        fix = (
+            f"For the labels beside them, pass --label-column {truth}."
+            if truth
+            else "Label a `gender-profiler sample`, or name a column of your own labels with --label-column."
+        )
+        raise InputError(
+            f"{path} is a table of predictions, going by its column {signs[0]!r}. "
+            f"A model's guesses cannot serve as --labels. {fix}"
+        )
 
 
 def with_labels(corpus: Corpus, labels: Labels) -> Corpus:
@@ -71,7 +118,7 @@ def with_labels(corpus: Corpus, labels: Labels) -> Corpus:
             key = labels.key(author.id)
             unclaimed.pop(key or "", None)
             label = labels.by_author[key] if key else None
-            if label and author.label and label != author.label:
+            if label and author.label and label != author.label and not any(map(is_ambiguous, (label, author.label))):
                 raise InputError(
                     f"Author {author.id} is labelled {author.label} in {corpus.source}, but {label} in "
                     f"{labels.source}. Give each author one label."

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from upath import UPath
@@ -13,7 +14,9 @@ from upath import UPath
 from gp_models.author import UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
 from gp_models.files import is_local, map_in_threads, valid_text
-from pipelines.corpus.base import Corpus, Problems, clean, language_code, parse_label
+from gp_models.label_spelling import parse_labels
+from pipelines.corpus.base import Corpus, Problems, clean, language_code
+from pipelines.corpus.label_column import LabelMap, parse_label_map
 from pipelines.corpus.photo_folders import photos_by_author
 from pipelines.corpus.text_files import open_lines
 
@@ -23,16 +26,24 @@ _LANG = re.compile(rb"""<author\b[^>]*\blang=["']([A-Za-z]+)""")
 _HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _MAX_BYTES, _MAX_DEPTH = 64_000_000, 100
 
-# Each author's label and other columns.
-Truth = dict[str, tuple[str | None, dict[str, str]]]
+
+class TruthLine(NamedTuple):
+    """`is_unknown` tells a gender that was coded unknown from a blank one."""
+
+    label: str | None
+    columns: dict[str, str]
+    is_unknown: bool = False
 
 
-def read_pan(root: UPath, lang: str | None = None) -> Corpus:
+Truth = dict[str, TruthLine]
+
+
+def read_pan(root: UPath, lang: str | None = None, label_map: LabelMap = None) -> Corpus:
     """Read one language's folder, or a folder of those. `lang` only spares reading the others."""
     problems = Problems()
-    folders = [_LanguageFolder(root, problems)]
+    folders = [_LanguageFolder(root, problems, label_map)]
     if not folders[0].has_authors:
-        children = (_LanguageFolder(child, problems) for child in sorted(root.iterdir()) if child.is_dir())
+        children = (_LanguageFolder(child, problems, label_map) for child in sorted(root.iterdir()) if child.is_dir())
         folders = [folder for folder in children if folder.has_authors]
     if not folders:
         raise InputError(
@@ -40,6 +51,10 @@ def read_pan(root: UPath, lang: str | None = None) -> Corpus:
             "folders. To read a table, name its file."
         )
     if any(folder.lang == lang for folder in folders):
+        for folder in folders:
+            if folder.lang not in (lang, UNKNOWN_LANGUAGE):
+                for author_id in sorted(folder.texts.keys() | photos_by_author(folder.path / "photo", Problems())):
+                    problems.add_other_language(folder.lang, author_id)
         folders = [folder for folder in folders if folder.lang in (lang, UNKNOWN_LANGUAGE)]
 
     def read() -> Iterator[Author]:
@@ -57,6 +72,7 @@ def read_pan(root: UPath, lang: str | None = None) -> Corpus:
 class _LanguageFolder:
     path: UPath
     problems: Problems
+    label_map: LabelMap
 
     @cached_property
     def texts(self) -> dict[str, UPath]:
@@ -87,7 +103,8 @@ class _LanguageFolder:
             labels = truths[lang]
             if labels is not None and author_id not in labels:
                 self.problems.add("Authors with a file but no truth line", author_id)
-            yield Author(author_id, lang, posts, photos.get(author_id, ()), *(labels or {}).get(author_id, (None, {})))
+            line = (labels or {}).get(author_id, TruthLine(None, {}))
+            yield Author(author_id, lang, posts, photos.get(author_id, ()), line.label, line.columns)
 
     def _read_posts(self, author_id: str) -> tuple[str, tuple[str, ...]]:
         if (file := self.texts.get(author_id)) is None:
@@ -116,7 +133,7 @@ class _LanguageFolder:
         ]
         if (file := next((place for place in places if place.is_file()), None)) is None:
             return None
-        labels = parse_truth(file)
+        labels = parse_truth(file, self.label_map)
         for author_id in sorted(labels.keys() - ids):
             self.problems.add("Truth lines without a file", author_id)
         return labels
@@ -148,8 +165,24 @@ def _plain_text(document: str, is_html: bool) -> str:
     return document.strip()
 
 
-def parse_truth(file: UPath) -> Truth:
+def parse_truth(file: UPath, label_map: LabelMap = None) -> Truth:
+    lines = list(_truth_fields(file))
+    genders = {gender for _, gender, _ in lines}
+    # Only 2015 has traits after the age, and its format says that the letters are F and M.
+    if any(len(rest) > 1 for _, _, rest in lines):
+        genders.add("F")
+    meanings = parse_labels(genders, parse_label_map(label_map))
     truth: Truth = {}
+    for author_id, gender, rest in lines:
+        label, columns = meanings[gender], {"age" if rest[0][:1].isdigit() else "variety": rest[0]} if rest else {}
+        earlier = truth.setdefault(author_id, TruthLine(label, columns, bool(gender and not label))).label
+        if earlier != label:
+            raise InputError(f"{file} labels author {author_id} both {earlier} and {label}. Keep one line.")
+    return truth
+
+
+def _truth_fields(file: UPath) -> Iterator[tuple[str, str, list[str]]]:
+    """Each line's id, gender and further fields."""
     with open_lines(file) as lines:
         for number, line in enumerate(lines, start=1):
             if line.isspace():
@@ -159,10 +192,4 @@ def parse_truth(file: UPath) -> Truth:
                 raise InputError(f"Line {number} of {file} is not a truth line. Expected <id>:::<gender>.")
             # 2019 says "human" or "bot" before the gender.
             gender, *rest = fields[len(fields) > 1 and fields[0].lower() in ("human", "bot") :]
-            label, columns = (
-                parse_label(gender),
-                {"age" if rest[0][:1].isdigit() else "variety": rest[0]} if rest else {},
-            )
-            if (earlier := truth.setdefault(author_id, (label, columns))[0]) != label:
-                raise InputError(f"{file} labels author {author_id} both {earlier} and {label}. Keep one line.")
-    return truth
+            yield author_id, gender, rest

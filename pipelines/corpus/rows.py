@@ -10,6 +10,7 @@ from typing import Any
 from upath import UPath
 
 from gp_models.errors import InputError
+from pipelines.corpus.label_column import LabelMap
 
 HEADER_SEARCH_LINES = 50
 # Past this, a float no longer holds every digit of an id.
@@ -30,6 +31,7 @@ class TableOptions:
     label_column: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    label_map: LabelMap = None
 
     @property
     def wanted(self) -> dict[str, str | None]:

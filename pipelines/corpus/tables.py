@@ -13,12 +13,15 @@ from upath import UPath
 
 from gp_models.author import UNKNOWN_LANGUAGE, Author, check_length
 from gp_models.errors import InputError
-from pipelines.corpus.base import Corpus, Problems, clean, language_code, parse_label
+from pipelines.corpus.base import Corpus, Problems, clean, language_code
 from pipelines.corpus.columns import find_column, find_columns, guessed_label_column
+from pipelines.corpus.label_column import LabelColumn, TwoLabels
 from pipelines.corpus.rows import Nested, Row, Table, TableOptions, cell_text
 
 # What a spreadsheet makes of a long number, such as 1.23457E+18.
 _ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
+# Our own CSV files put an apostrophe before "@name", which a spreadsheet would otherwise run as a formula.
+_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 _READERS = {
     ".csv": "delimited:read_delimited",
     ".tsv": "delimited:read_delimited",
@@ -37,7 +40,6 @@ class _Profile:
 
     number: int
     characters: int = 0
-    label: str | None = None
     languages: Counter[str] = field(default_factory=Counter)
     columns: dict[str, str] = field(default_factory=dict)
 
@@ -54,7 +56,7 @@ def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) ->
     problems, table, wanted = Problems(), open_table(path, options), options.wanted
     if (guess := guessed_label_column(table.headers, options.label_column)) is not None:
         author = find_columns(table.headers, {"author": options.author_column}, [], str(path), Problems()).get("author")
-        if not (guess_labels and _is_one_per_author(open_table(path, options), guess, author, path)):
+        if not (guess_labels and _is_one_per_author(path, options, guess, author)):
             del wanted["label"]
     columns = find_columns(table.headers, wanted, ["text"], str(path), problems) if table.headers else {}
     if "author" not in columns:
@@ -64,10 +66,12 @@ def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) ->
     posts = sqlite3.connect("", check_same_thread=False)
     posts.execute("CREATE TABLE posts (author INTEGER, text TEXT)")
     profiles: dict[str, _Profile] = {}
-    posts.executemany("INSERT INTO posts VALUES (?, ?)", _collect(table, columns, profiles, path))
+    label_column = LabelColumn(str(path), options.label_map)
+    posts.executemany("INSERT INTO posts VALUES (?, ?)", _collect(table, columns, profiles, label_column, path))
     posts.execute("CREATE INDEX by_author ON posts (author)")
     if not profiles:
         raise InputError(f"{path} has no rows.")
+    labels = label_column.by_author()
 
     def read() -> Iterator[Author]:
         for author_id, profile in profiles.items():
@@ -77,7 +81,7 @@ def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) ->
             if len(profile.languages) > 1:
                 problems.add("Authors in several languages, each kept whole under their commonest", author_id)
             lang = max(sorted(profile.languages), key=profile.languages.__getitem__, default=UNKNOWN_LANGUAGE)
-            yield Author(author_id, lang, texts, (), profile.label, profile.columns)
+            yield Author(author_id, lang, texts, (), labels.get(author_id), profile.columns)
 
     def cells(names: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
         """Read anew, since a column such as a date differs from post to post, and most are never asked for."""
@@ -99,11 +103,13 @@ def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tu
     for position, (number, row) in enumerate(table.rows, start=1):
         if header is None:
             author_id = str(position)
-        elif cell != (cell := cell_text(row, header)) and _ROUNDED_NUMBER.fullmatch(author_id := clean(cell)):
-            raise InputError(
-                f"The author on line {number} of {path} is {author_id}: a long id that was rounded as a number, "
-                "which merges different authors. Export the table again, with that column as text."
-            )
+        elif cell != (cell := cell_text(row, header)):
+            author_id = _FORMULA_GUARD.sub("", clean(cell))
+            if _ROUNDED_NUMBER.fullmatch(author_id):
+                raise InputError(
+                    f"The author on line {number} of {path} is {author_id}: a long id that was rounded as a number, "
+                    "which merges different authors. Export the table again, with that column as text."
+                )
         if not (author_id and header) and not any(cell_text(row, each).strip() for each in row):
             continue
         if not author_id:
@@ -111,27 +117,26 @@ def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tu
         yield number, author_id, row
 
 
-def _is_one_per_author(table: Table, header: str, author_header: str | None, path: UPath) -> bool:
+def _is_one_per_author(path: UPath, options: TableOptions, header: str, author_header: str | None) -> bool:
     """A column that differs from post to post, such as a sentiment, is no author's label."""
-    first: dict[str, str] = {}
-    labels = ((own, parse_label(cell_text(row, header))) for _, own, row in rows_by_author(table, author_header, path))
-    return all(first.setdefault(author_id, label) == label for author_id, label in labels if label)
+    column = LabelColumn(str(path), options.label_map)
+    for number, author_id, row in rows_by_author(open_table(path, options), author_header, path):
+        column.add(author_id, cell_text(row, header), number)
+    try:
+        column.by_author()
+    except TwoLabels:
+        return False
+    return True
 
 
 def _collect(
-    table: Table, columns: dict[str, str], profiles: dict[str, _Profile], path: UPath
+    table: Table, columns: dict[str, str], profiles: dict[str, _Profile], labels: LabelColumn, path: UPath
 ) -> Iterator[tuple[int, str]]:
-    """Yields each post with its author's number, and fills `profiles` on the way."""
+    """Yields each post with its author's number, and fills `profiles` and `labels` on the way."""
     others = [header for header in table.headers if header and header not in columns.values()]
     for number, author_id, row in rows_by_author(table, columns.get("author"), path):
         profile = profiles.get(author_id) or profiles.setdefault(author_id, _Profile(len(profiles)))
-        if label := parse_label(cell_text(row, columns.get("label"))):
-            if profile.label not in (None, label):
-                raise InputError(
-                    f"Author {author_id} is labelled {label} on line {number} of {path}, but {profile.label} "
-                    "before. Give each author one label."
-                )
-            profile.label = label
+        labels.add(author_id, cell_text(row, columns.get("label")), number)
         if "lang" in columns and (lang := language_code(cell_text(row, columns["lang"]))) != UNKNOWN_LANGUAGE:
             profile.languages[lang] += 1
         for header in others:

@@ -1,0 +1,205 @@
+"""What a label means, by whichever way it comes in."""
+
+import gzip
+
+import pandas as pd
+import pytest
+
+import gp_models
+import pipelines
+from gp_models import Author, InputError
+from gp_models.files import as_path
+from pipelines import read_corpus
+from pipelines.cli_options import corpus_options, parse_prior
+from pipelines.corpus import as_corpus
+from pipelines.corpus.labels import read_labels
+from pipelines.corpus.rows import TableOptions
+from pipelines.demo.corpus import generate_authors
+from pipelines.outputs import write_table
+from tests.helpers import write_csv
+
+TRAINING = generate_authors("en", 24, 0, lean=4)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return pipelines.train(TRAINING, tmp_path_factory.mktemp("run"), folds=3)
+
+
+def written(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def from_table(folder, cells, **options):
+    rows = "".join(f"a{row},{cell},hello\n" for row, cell in enumerate(cells))
+    return read_corpus(written(folder / "posts.csv", "author,gender,text\n" + rows), **options)
+
+
+def from_label_file(folder, cells, **options):
+    posts = written(folder / "posts.csv", "author,text\n" + "".join(f"a{row},hello\n" for row in range(len(cells))))
+    rows = "".join(f"a{row},{cell}\n" for row, cell in enumerate(cells))
+    return read_corpus(posts, labels=written(folder / "labels.csv", "author,gender\n" + rows), **options)
+
+
+def from_pan(folder, cells, fields="", **options):
+    for row in range(len(cells)):
+        written(folder / f"a{row}.xml", "<author><document>hello</document></author>")
+    written(folder / "truth.txt", "".join(f"a{row}:::{cell}{fields}\n" for row, cell in enumerate(cells)))
+    return read_corpus(folder, **options)
+
+
+def from_code(folder, cells):
+    return as_corpus([Author(f"a{row}", posts="hello", label=cell) for row, cell in enumerate(cells)])
+
+
+FILES = [from_table, from_label_file, from_pan]
+
+
+@pytest.mark.parametrize("read", [*FILES, from_code])
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["F", "M", "m."], ["female", "male", "male"]),
+        (["W", "M", "D"], ["female", "male", "d"]),
+        (["M", "Female"], ["male", "female"]),
+        (["f", "Man"], ["female", "male"]),
+        (["F", "NA"], ["female", None]),
+        (["F", "M", "U", "X", "Nonbinary"], ["female", "male", None, "x", "nonbinary"]),
+        (["1", "2", "9"], ["1", "2", "9"]),
+        (["Mujer", "Hombre"], ["mujer", "hombre"]),
+        (["woman", "n/a", "#N/A", "Unknown", "?", "Can’t tell", "-", "."], ["female", *[None] * 7]),
+    ],
+)
+def test_labels_that_are_settled(tmp_path, read, cells, expected):
+    corpus = read(tmp_path, cells)
+    assert [author.label for author in corpus] == expected
+    assert [author.label for author in corpus.labelled()] == list(filter(None, expected))
+
+
+@pytest.mark.parametrize("read", [*FILES, from_code])
+@pytest.mark.parametrize("cells", ["M V", "M H", "M", "M male", "M hombre", "F M V", "F M mujer", "F N", "M N", "F H"])
+def test_a_letter_that_is_not_settled_is_asked_about(tmp_path, read, cells):
+    corpus, first = read(tmp_path, cells.split()), "M" if "M" in cells else "F"
+    assert first.lower() in [author.label for author in corpus]
+    with pytest.raises(InputError, match=f"Pass --label-map .*{first}=…"):
+        list(corpus.labelled())
+
+
+def test_the_format_of_pan_2015_settles_m(tmp_path):
+    assert [author.label for author in from_pan(tmp_path, ["M"], ":::25-34:::0.3:::0.1")] == ["male"]
+
+
+@pytest.mark.parametrize("read", FILES)
+@pytest.mark.parametrize(
+    ("cells", "label_map", "expected"),
+    [
+        (["M", "v", "9"], "m=Female, V=male,9=", ["female", "male", None]),
+        (["1", "2.0", "9"], {1: "F", 2: "M", 9: None}, ["female", "male", None]),
+        (["K", "M"], "K=female", ["female", "male"]),
+        (["F", "M", "NA"], "male=,NA=other", ["female", None, "other"]),
+    ],
+)
+def test_a_label_map_recodes(tmp_path, read, cells, label_map, expected):
+    assert [author.label for author in read(tmp_path, cells, label_map=label_map)] == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "label_map", "message"),
+    [
+        (["M", "V"], "V=male", "gender M stands for"),
+        (["M", "F"], "M=female", "gender F stands for"),
+        (["M", "V"], "M:female", "takes OLD=NEW"),
+        (["M", "V"], "M=female,m=male", "two meanings"),
+        (["1", "2"], "1=M,2=V", "1 into M, which is ambiguous"),
+    ],
+)
+def test_a_label_map_that_leaves_doubt_is_refused(tmp_path, cells, label_map, message):
+    with pytest.raises(InputError, match=message):
+        list(from_table(tmp_path, cells, label_map=label_map).labelled())
+
+
+def test_a_repeated_label_map_adds_up(tmp_path):
+    corpus = from_table(tmp_path, ["M", "V"], **corpus_options(label_map=["M=female", "V=male"]))
+    assert [author.label for author in corpus] == ["female", "male"]
+
+
+def test_an_authors_rows_may_spell_one_label_in_several_ways(tmp_path):
+    table = written(tmp_path / "posts.csv", "author,gender,text\na,NA,x\na,M,x\na,male,x\nb,F,x\nb,?,x\n")
+    assert [author.label for author in read_corpus(table)] == ["male", "female"]
+
+
+def test_an_author_made_in_code_spells_labels_like_a_table():
+    assert [Author("a", label=text).label for text in ("Female", " MAN", "NA", "")] == ["female", "male", None, None]
+
+
+def test_a_prior_is_spelled_like_labels(run):
+    def chances(prior):
+        return gp_models.load(run).predict(TRAINING[:2], prior=parse_prior(prior))["p_female"].tolist()
+
+    assert chances("F=0.2,M=0.8") == chances("Woman=0.2") == chances("0.2") != chances("0.8")
+    for prior in ("M=0.2", "M=0.2,V=0.8", "NA=0.2"):
+        with pytest.raises(InputError, match="one of the model's labels: female, male"):
+            chances(prior)
+    with pytest.raises(InputError, match="female twice"):
+        chances("F=0.2,woman=0.3")
+
+
+def test_a_label_file_tells_labelled_from_blank_and_unknown(tmp_path):
+    rows = "Order,author,gender\n3,c,9\n1.0,a,F\n2,b,\n,e,can't tell\n5,d,M\n"
+    labels = read_labels(written(tmp_path / "labels.csv", rows), TableOptions(label_map="9="))
+    assert list(labels.by_author.items()) == [("c", None), ("a", "female"), ("b", None), ("e", None), ("d", "male")]
+    assert (labels.unknown, labels.order) == ({"c", "e"}, {"c": 3, "a": 1, "b": 2, "d": 5})
+    labels = read_labels(written(tmp_path / "truth.txt", "a:::female\nb:::\nc:::NA\n"), TableOptions())
+    assert (labels.unknown, labels.order) == ({"c"}, None)
+
+
+@pytest.mark.parametrize(("rows", "message"), [("a,NA\nb,\n", "has no labels"), ("a,M\nb,V\n", "--label-map")])
+def test_a_label_file_without_a_clear_label_is_refused(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        read_labels(written(tmp_path / "labels.csv", "author,gender\n" + rows), TableOptions())
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "jsonl", "parquet"])
+def test_predictions_are_refused_as_labels(run, tmp_path, ending):
+    pipelines.predict(run, TRAINING, file := tmp_path / f"out.{ending}")
+    for column in (None, "Gender", "gender_text"):
+        with pytest.raises(InputError, match="table of predictions"):
+            read_labels(file, TableOptions(label_column=column))
+
+
+@pytest.mark.parametrize("kept", ["p_female", "p_male", "gender_text", "faces", "truth"])
+def test_predictions_are_known_by_any_one_column_also_as_excel_saves_them(run, tmp_path, kept):
+    table = pd.read_csv(run.path / "predictions.csv")[["author", "gender", kept]]
+    table.to_csv(file := tmp_path / "saved.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
+    with pytest.raises(InputError, match="table of predictions"):
+        read_corpus(write_csv(tmp_path / "posts.csv", TRAINING), labels=file)
+
+
+def test_the_truth_beside_predictions_is_accepted_and_so_is_a_coders_own_table(run, tmp_path):
+    with pytest.raises(InputError, match="pass --label-column truth"):
+        read_labels(run.path / "predictions.csv", TableOptions())
+    labels = read_labels(run.path / "predictions.csv", TableOptions(label_column="truth"))
+    assert labels.by_author == {author.id: author.label for author in TRAINING}
+    coded = written(tmp_path / "coded.csv", "author,lang,gender,note,p_id\na,en,female,from the bio,7\n")
+    assert read_labels(coded, TableOptions()).by_author == {"a": "female"}
+
+
+def test_our_own_csv_reads_back_as_labels_and_as_a_corpus(tmp_path):
+    ids = ["@name", "=1+1", "-x", "'quoted", "007"]
+    write_table(as_path(file := tmp_path / "a.csv"), [pd.DataFrame({"author": ids, "gender": "female", "text": "x"})])
+    text = file.read_text("utf-8-sig")
+    assert "'@name" in text
+    (packed := tmp_path / "a.csv.gz").write_bytes(gzip.compress(text.encode("utf-8-sig")))
+    for each in (file, packed):
+        assert list(read_labels(each, TableOptions()).by_author) == [author.id for author in read_corpus(each)] == ids
+
+
+def test_lang_counts_the_authors_whom_it_leaves_out(tmp_path):
+    table = read_corpus(written(tmp_path / "a.csv", "author,lang,text\n1,en,x\n2,es,x\n3,lt,x\n"), lang="en")
+    for name in ("en/1", "es/1", "lt/1"):
+        (tmp_path / name).parent.mkdir()
+        written(tmp_path / f"{name}.xml", "<author><document>x</document></author>")
+    for corpus, examples in (table, "es/2, lt/3"), (read_corpus(tmp_path, lang="en"), "es/1, lt/1"):
+        assert len(corpus) == 1
+        assert corpus.problems == [f"Authors left out because --lang picks another language: 2 ({examples})"]
