@@ -13,7 +13,7 @@ def best_device() -> torch.device:
 
 def inference_dtype(device: torch.device) -> torch.dtype:
     """bf16 on processors that have it. Elsewhere it is emulated, and a GPU outruns decoding without it."""
-    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
     return torch.bfloat16 if native else torch.float32
 
 

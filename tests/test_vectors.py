@@ -5,7 +5,6 @@ import gzip
 import numpy as np
 import pyarrow as pa
 import pytest
-from gensim.models.fasttext import FastText, save_facebook_model
 
 import gp_models
 from gp_models import InputError
@@ -20,10 +19,11 @@ AUTHORS = generate_authors("ar", 20, 0, lean=9) + generate_authors("lt", 10, 0)
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
+    fasttext = pytest.importorskip("gensim.models.fasttext", reason="gensim has no wheel for this Python")
     folder = tmp_path_factory.mktemp("vectors")
     sentences = [post.split() for author in AUTHORS for post in author.posts]
-    model = FastText(sentences, vector_size=12, min_count=1, bucket=500, min_n=1, max_n=4, workers=1)
-    save_facebook_model(model, str(folder / "ar.bin"))
+    model = fasttext.FastText(sentences, vector_size=12, min_count=1, bucket=500, min_n=1, max_n=4, workers=1)
+    fasttext.save_facebook_model(model, str(folder / "ar.bin"))
     model.wv.save_word2vec_format(str(folder / "ar.vec"))
     for name in ("ar.vec", "ar.bin"):
         (folder / f"{name}.gz").write_bytes(gzip.compress((folder / name).read_bytes()))
