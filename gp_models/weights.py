@@ -5,14 +5,19 @@ import os
 import sys
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
+from gp_models.caches import can_write, writable_cache_folder
 from gp_models.errors import InputError
 from gp_models.files import PathLike, as_path, cache_folder, content_hash, is_local, write_atomically
 
 
 @dataclass(frozen=True)
 class Weights:
-    """A published file. Without a `repository` on the model hub, it is `retina-face`'s own download."""
+    """A published file. Without a `repository` on the model hub, it is `retina-face`'s own download.
+
+    `revision` is the repository's commit, without which an edit there would fail the check of `sha256`.
+    """
 
     file: str
     licence: str
@@ -20,6 +25,7 @@ class Weights:
     sha256: str | None = None
     otherwise: str = ""
     subfolder: str = ""
+    revision: str | None = None
 
     @property
     def place(self) -> str:
@@ -47,7 +53,8 @@ def locate(weights: Weights, folder: PathLike | None = None) -> str:
         try:
             path = as_path(_download(weights))
         except Exception as error:
-            source = f"huggingface.co/{weights.repository}" if weights.repository else "retina-face's releases"
+            version = f"/tree/{weights.revision}" if weights.revision else ""
+            source = f"huggingface.co/{weights.repository}{version}" if weights.repository else "retina-face's releases"
             raise InputError(
                 f"Could not download {weights.file} from {source} ({type(error).__name__}). Save that file "
                 f"as FOLDER/{weights.place} and pass --weights FOLDER (or set GP_WEIGHTS), or {weights.otherwise}."
@@ -69,14 +76,29 @@ def _hash_of_version(file: str, size: int, changed: int) -> str:
 
 def _download(weights: Weights) -> str:
     if weights.repository is None:
-        from retinaface.commons.weight_utils import download_weights_if_necessary
-        from retinaface.model.retinaface_pth_model import WEIGHTS_URLS
+        return _from_retina_face(weights.file)
+    return _from_hub(weights.repository, weights.file, weights.revision)
 
-        # The package logs to standard output, which is kept for results.
-        with contextlib.redirect_stdout(sys.stderr):
-            return download_weights_if_necessary(weights.file, WEIGHTS_URLS)
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def _from_retina_face(file: str) -> str:
+    from retinaface.commons.weight_utils import download_weights_if_necessary
+    from retinaface.model.retinaface_pth_model import WEIGHTS_URLS
 
-    cached = try_to_load_from_cache(weights.repository, weights.file)
-    return cached if isinstance(cached, str) else hf_hub_download(weights.repository, weights.file)
+    usual_folder = Path.home() / ".deepface/weights"
+    if not (can_write(usual_folder) or (usual_folder / file).is_file()):
+        os.environ.setdefault("DEEPFACE_HOME", str(writable_cache_folder()))
+    # The package logs to standard output, which is kept for results.
+    with contextlib.redirect_stdout(sys.stderr):
+        return download_weights_if_necessary(file, WEIGHTS_URLS)
+
+
+def _from_hub(repository: str, file: str, revision: str | None) -> str:
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+
+    # A read-only cache may hold the file already, as in a container's image.
+    usual_folder = constants.HF_HUB_CACHE
+    download_folder = usual_folder if can_write(usual_folder) else str(writable_cache_folder() / "hub")
+    for folder in usual_folder, download_folder:
+        if isinstance(cached := try_to_load_from_cache(repository, file, folder, revision), str):
+            return cached
+    return hf_hub_download(repository, file, revision=revision, cache_dir=download_folder)

@@ -4,8 +4,10 @@ import io
 import json
 import os
 import sys
+from functools import partial
 from unittest import mock
 
+import huggingface_hub
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +18,8 @@ from gp_models import InputError, weights
 from gp_models.photos.analyzer import PhotoAnalyzer
 from gp_models.photos.face_gender import PROMPT_VECTORS, classify_faces, crop_face
 from gp_models.photos.results import PhotoSettings
-from gp_models.photos.weights import YUNET
+from gp_models.photos.weights import CLIP, YUNET
+from gp_models.text.encoder.settings import EncoderSettings
 from pipelines.demo.corpus import stock_photos
 from pipelines.features import PhotoCache, Photos
 
@@ -132,6 +135,20 @@ def test_weights_that_cannot_be_had_name_the_file_the_option_and_the_other_detec
     (tmp_path / YUNET.file).write_bytes(b"an error page")
     with pytest.raises(InputError, match="SHA-256 differs"):
         weights.locate(YUNET, tmp_path)
+
+
+def test_weights_are_fetched_at_their_pinned_commit_and_past_a_cache_that_is_read_only(tmp_path, monkeypatch):
+    # Nothing can be made below a file, even by root.
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "file/hub"))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download := mock.Mock(side_effect=ConnectionError))
+    monkeypatch.delenv("GP_WEIGHTS", raising=False)
+    english, multilingual = (EncoderSettings.of("auto", 1, lang) for lang in ("en", "es"))
+    for fetch in partial(weights.locate, CLIP), english.locate, multilingual.locate:
+        with pytest.raises(InputError, match=r"/tree/[0-9a-f]{40} ") as refusal:
+            fetch(None)
+        assert f"/tree/{download.call_args.kwargs['revision']} " in str(refusal.value)
+        assert download.call_args.kwargs["cache_dir"] == os.path.join(os.environ["GP_CACHE"], "hub")
 
 
 def test_yunet_finds_the_portraits_face(real_data):

@@ -37,7 +37,8 @@ def _embed(ids: list[int], weights: dict[str, Tensor]) -> Tensor:
 
 def embed_prompts() -> dict[str, np.ndarray]:
     weights = {name: tensor.float() for name, tensor in load_file(locate(CLIP)).items()}
-    tokenizer = Tokenizer.from_file(hf_hub_download(str(CLIP.repository), "tokenizer.json")).compile()
+    tokenizer_file = hf_hub_download(str(CLIP.repository), "tokenizer.json", revision=CLIP.revision)
+    tokenizer = Tokenizer.from_file(tokenizer_file).compile()
     return {
         group: torch.stack([_embed(tokenizer.encode(prompt).ids, weights) for prompt in prompts]).numpy()
         for group, prompts in PROMPTS.items()

@@ -8,6 +8,7 @@ CLIP = Weights(
     "timm/vit_base_patch32_clip_224.openai",
     "e6d1bd7789aa45192b3bf90570a789b478bae1b74ebcce7eddd908e83a2b7c31",
     "leave photos out with --no-photos",
+    revision="a6f597a30f7b82c51704746581f9a4e41421e878",
 )
 YUNET = Weights(
     "face_detection_yunet_2023mar.onnx",

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _ENGLISH, _MULTILINGUAL = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
+_REVISIONS = {
+    _ENGLISH: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    _MULTILINGUAL: "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+}
 # The licence, and the SHA-256 of each of the files.
 _PINNED = {
     _ENGLISH: (
@@ -64,9 +68,9 @@ class EncoderSettings:
                 f"There is no encoder {self.name}. Name a repository on the model hub or a folder, or pass "
                 f"--weights with the folder that holds {subfolder}/."
             )
-        otherwise = "choose --model ngram, which needs no download"
+        otherwise, revision = "choose --model ngram, which needs no download", _REVISIONS.get(self.name)
         return [
-            locate(Weights(file, self.licence, repository, sha256, otherwise, subfolder), folder)
+            locate(Weights(file, self.licence, repository, sha256, otherwise, subfolder, revision), folder)
             for file, sha256 in zip(FILES, hashes, strict=True)
         ]
 
