@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from gp_models.author import Author
+from gp_models.batches import author_batches
 from gp_models.language_model import LanguageModel
 from gp_models.profiler import Profiler
 from gp_models.text.head import Cues, member_scores
@@ -50,8 +51,10 @@ def explain_author(profiler: Profiler, author: Author, count: int, photos: Any =
     views = by_view | views | {"baseline": _log_odds(text, label) - sum(by_view.values())}
 
     passages = _passages(author.posts)
-    without = [replace(author, posts=sum(passages[:at] + passages[at + 1 :], ())) for at in range(len(passages))]
-    effects = _stacked(model, features, label) - _stacked(model, extractor.variants(features, without), label)
+    # Each variant is nearly as long as the author's whole text, so only a few fit in memory at once.
+    batches = author_batches(_without_each_passage(author, passages))
+    without = np.concatenate([_stacked(model, extractor.variants(features, batch), label) for batch in batches])
+    effects = _stacked(model, features, label) - without
     return result | {
         "views": views,
         "passages": [
@@ -84,6 +87,11 @@ def _passages(posts: Iterable[str]) -> list[tuple[str, ...]]:
         parts = re.split(r"(?<=[.!?؟。])\s+", parts[0])
     size = 1 + (len(parts) - 1) // _MOST_PASSAGES
     return [tuple(parts[start : start + size]) for start in range(0, len(parts), size)]
+
+
+def _without_each_passage(author: Author, passages: list[tuple[str, ...]]) -> Iterator[Author]:
+    for left_out in range(len(passages)):
+        yield replace(author, posts=tuple(chain(*passages[:left_out], *passages[left_out + 1 :])))
 
 
 def _against_the_rest(effects: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from gp_models.text.head import Cues
 from gp_models.text.network import Inputs, MultiviewNetwork
@@ -66,16 +65,11 @@ def _activations(network: MultiviewNetwork, inputs: Inputs) -> dict[str, tuple[n
     }
 
 
-@torch.no_grad()
 def _winning_windows(layer: WindowMax, ids: np.ndarray, vocabulary: Vocabulary, joiner: str) -> list[str]:
     """The text at each filter's best place, without the symbols that the network does not know."""
     symbols = ["", *vocabulary.terms.to_pylist()]
-    embedded = layer.embedding[torch.from_numpy(ids.copy()).to(layer.bias.device).long()].T
-    windows = []
-    for weight in layer.weights:
-        width, filters = weight.shape[:2]
-        places = (
-            F.conv1d(embedded, weight.permute(1, 2, 0)).argmax(dim=1).tolist() if len(ids) >= width else [0] * filters
-        )
-        windows += [joiner.join(symbols[each] for each in ids[place : place + width] if each) for place in places]
-    return windows
+    return [
+        joiner.join(symbols[symbol] for symbol in ids[place : place + len(weight)] if symbol)
+        for weight, places in zip(layer.weights, layer.best_places(ids), strict=True)
+        for place in np.maximum(places, 0)
+    ]

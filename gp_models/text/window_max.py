@@ -44,6 +44,13 @@ class WindowMax(nn.Module):
         # ReLU is monotonic, so it can follow the maximum.
         return F.relu(maxima + self.bias)
 
+    @torch.no_grad()
+    def best_places(self, document: np.ndarray) -> list[np.ndarray]:
+        """For each window size, where each filter's best window starts, or -1 if the document is too short."""
+        distinct, tokens = _renumber(document, len(self.embedding))
+        embedded, bounds = self.embedding.cpu()[distinct], np.array([0, len(document)])
+        return [_scan(embedded, weight.cpu(), tokens, bounds)[1][0, : weight.shape[1]] for weight in self.weights]
+
 
 def _renumber(tokens: np.ndarray, vocabulary: int) -> tuple[np.ndarray, np.ndarray]:
     """The distinct tokens (padded with token 0), and each token's place among them."""
@@ -56,25 +63,30 @@ def _renumber(tokens: np.ndarray, vocabulary: int) -> tuple[np.ndarray, np.ndarr
 
 def _tables(embedded: Tensor, weight: Tensor) -> Tensor:
     columns = weight.flatten(0, 1)
-    if embedded.device.type == "cpu" and torch.backends.mkldnn.is_available():
+    if embedded.device.type == "cpu" and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available():
         # F.linear goes to MKL, which leaves AMD's widest vectors unused and takes three times as long there.
+        # Builds for Arm have no MKL, and so no need of this private operator.
         product = torch.ops.mkldnn._linear_pointwise(embedded, columns, None, "none", [], "")
     else:
         product = F.linear(embedded, columns)
     return product.unflatten(1, weight.shape[:2])
 
 
+def _scan(embedded: Tensor, weight: Tensor, tokens: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The maxima and their places, with spare filters after the real ones."""
+    tables = _tables(embedded, weight)
+    if spare := -weight.shape[1] % window_scan.LANES:
+        tables = F.pad(tables, (0, spare))
+    return window_scan.scan(tables.numpy(), tokens, bounds)
+
+
 class _CpuMaxima(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, embedded: Tensor, weight: Tensor, tokens: np.ndarray, bounds: np.ndarray) -> Tensor:
-        filters = weight.shape[1]
-        tables = _tables(embedded, weight)
-        if spare := -filters % window_scan.LANES:
-            tables = F.pad(tables, (0, spare))
-        maxima, ctx.places = window_scan.scan(tables.numpy(), tokens, bounds)
+        maxima, ctx.places = _scan(embedded, weight, tokens, bounds)
         ctx.tokens = tokens
         ctx.save_for_backward(embedded, weight)
-        return torch.from_numpy(maxima[:, :filters])
+        return torch.from_numpy(maxima[:, : weight.shape[1]])
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None, None]:
