@@ -4,6 +4,7 @@ A finished fold's head and scores are its checkpoint. Workers skip the folds tha
 failure only those in progress are done again.
 """
 
+import contextlib
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -78,7 +79,15 @@ def fit_folds(
     pool = None if model.quick else runtime.start().pool(len(pending), request)
     # In this process, only one language's features need to be in memory at a time.
     rounds = [[dataset] for dataset in unfinished] if model.stacked and not runtime.is_cluster else [unfinished]
-    with progress("Folds", len(jobs), lambda: sum(store.has(*job) for job in jobs)):
+    finished = set(jobs) - set(pending)
+
+    def count_finished() -> int:
+        # A store that is away for a moment is no reason for the progress bar's thread to die.
+        with contextlib.suppress(Exception):
+            finished.update([job for job in pending if job not in finished and store.has(*job)])
+        return len(finished)
+
+    with progress("Folds", len(jobs), count_finished):
         for together in rounds:
             data = {dataset.lang: (dataset.split, dataset.extract(store.recipe, embed)) for dataset in together}
             own = [job for job in pending if job[0] in data]

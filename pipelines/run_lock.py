@@ -52,7 +52,8 @@ def _leased(folder: UPath) -> Iterator[Callable[[], None]]:
 
     def keep_beating() -> None:
         while not stop.wait(HEARTBEAT_SECONDS):
-            with contextlib.suppress(OSError):
+            # The next beat may get through. A store's client has many errors that are no OSError.
+            with contextlib.suppress(Exception):
                 if holder().startswith(owner):
                     beat()
 
@@ -60,12 +61,15 @@ def _leased(folder: UPath) -> Iterator[Callable[[], None]]:
         if not holder().startswith(owner):
             raise RunFailed(f"Another command has taken over {folder}, so this one writes no results.")
 
-    try:
-        beat("create")
-    except OSError:
-        # Stores differ in the error that they give for a file that exists.
-        if not (seen := holder()):
-            raise
+    # Looked at first, because some stores ignore the condition of "create".
+    if not (seen := holder()):
+        try:
+            beat("create")
+        except OSError:
+            # Stores differ in the error that they give for a file that exists.
+            if not (seen := holder()):
+                raise
+    if seen:
         say(f"Checking whether another command is still using {folder}")
         for _ in range(_MISSED_BEATS):
             time.sleep(HEARTBEAT_SECONDS)
@@ -79,8 +83,10 @@ def _leased(folder: UPath) -> Iterator[Callable[[], None]]:
     finally:
         stop.set()
         heart.join()
-        if holder().startswith(owner):
-            file.unlink()
+        # A lease that cannot be given back lapses, and must not hide the run's own result or error.
+        with contextlib.suppress(Exception):
+            if holder().startswith(owner):
+                file.unlink()
 
 
 def _busy(folder: UPath) -> InputError:
