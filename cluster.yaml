@@ -48,12 +48,15 @@ available_node_types:
 # Nodes get the dependencies only. Each job brings the code.
 file_mounts:
   ~/gender-profiler/pyproject.toml: ./pyproject.toml
-setup_commands:
-  - >-
-    cd ~ && python -c "import tomllib; print(*tomllib.load(open('gender-profiler/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')"
-    > requirements.txt && pip install --no-cache-dir -r requirements.txt
+  ~/gender-profiler/cluster: ./cluster
+setup_commands: [] # Ray's default would install a nightly build.
 head_setup_commands:
-  - pip install --no-cache-dir boto3 -r ~/requirements.txt # The autoscaler's, at a version that suits s3fs.
+  - bash ~/gender-profiler/cluster/install.sh head
+  # The autoscaler needs boto3. The image's old one would hold botocore back, below what s3fs needs.
+  - &matching_boto3 pip install --no-cache-dir "boto3==$(python -c 'import botocore; print(botocore.__version__)')"
+worker_setup_commands:
+  - bash ~/gender-profiler/cluster/install.sh worker
+  - *matching_boto3
 
 # The dashboard listens on the head's loopback, so only the tunnel of `ray dashboard` reaches it.
 head_start_ray_commands:

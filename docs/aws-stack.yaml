@@ -27,7 +27,13 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [s3:ListBucket, s3:GetBucketLocation, s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
+            Action:
+              - "s3:ListBucket"
+              - "s3:GetBucketLocation"
+              - "s3:GetObject"
+              - "s3:PutObject"
+              - "s3:DeleteObject"
+              - "s3:AbortMultipartUpload"
             Resource: [!Sub "arn:${AWS::Partition}:s3:::${Bucket}", !Sub "arn:${AWS::Partition}:s3:::${Bucket}/*"]
 
   WorkerRole:
@@ -35,30 +41,30 @@ Resources:
     Properties:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
-        Statement: [{Effect: Allow, Principal: {Service: ec2.amazonaws.com}, Action: sts:AssumeRole}]
+        Statement: [{Effect: Allow, Principal: {Service: ec2.amazonaws.com}, Action: "sts:AssumeRole"}]
       ManagedPolicyArns: [!Ref UseBucket]
   HeadRole:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
-        Statement: [{Effect: Allow, Principal: {Service: ec2.amazonaws.com}, Action: sts:AssumeRole}]
+        Statement: [{Effect: Allow, Principal: {Service: ec2.amazonaws.com}, Action: "sts:AssumeRole"}]
       ManagedPolicyArns: [!Ref UseBucket]
       Policies:
         - PolicyName: autoscale
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              - {Effect: Allow, Action: ["ec2:Describe*", ec2:RunInstances], Resource: "*"}
+              - {Effect: Allow, Action: ["ec2:Describe*", "ec2:RunInstances"], Resource: "*"}
               - Effect: Allow
-                Action: ec2:CreateTags
+                Action: "ec2:CreateTags"
                 Resource: "*"
                 Condition: {StringEquals: {"ec2:CreateAction": RunInstances}}
               - Effect: Allow
-                Action: [ec2:CreateTags, ec2:TerminateInstances]
+                Action: ["ec2:CreateTags", "ec2:TerminateInstances"]
                 Resource: "*"
                 Condition: {StringEquals: {"aws:ResourceTag/ray-cluster-name": gender-profiler}}
-              - {Effect: Allow, Action: iam:PassRole, Resource: !GetAtt WorkerRole.Arn}
+              - {Effect: Allow, Action: "iam:PassRole", Resource: !GetAtt WorkerRole.Arn}
 
   WorkerProfile:
     Type: AWS::IAM::InstanceProfile

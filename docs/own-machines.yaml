@@ -16,13 +16,15 @@ auth:
 # Nodes get the dependencies only, in ~/gender-profiler/venv. Each job brings the code.
 file_mounts:
   ~/gender-profiler/pyproject.toml: ./pyproject.toml
+  ~/gender-profiler/cluster: ./cluster
 setup_commands:
   - test -x ~/gender-profiler/venv/bin/python || python3.11 -m venv ~/gender-profiler/venv
-  - >-
-    cd ~/gender-profiler && venv/bin/python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')"
-    > requirements.txt && venv/bin/python -m pip install --quiet -r requirements.txt
   # `ray down` and the commands below look for `ray` on the PATH.
   - grep -qs gender-profiler/venv ~/.bashrc || echo 'PATH=~/gender-profiler/venv/bin:$PATH' >> ~/.bashrc
+head_setup_commands:
+  - PATH=~/gender-profiler/venv/bin:$PATH bash ~/gender-profiler/cluster/install.sh head
+worker_setup_commands:
+  - PATH=~/gender-profiler/venv/bin:$PATH bash ~/gender-profiler/cluster/install.sh worker
 
 # Ray's newer autoscaler starts no worker with this provider, and `ray up` would still report success.
 head_start_ray_commands:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pipelines.errors import RunFailed
 from pipelines.resources import Pool
+from pipelines.worker_nodes import wait_for_worker_nodes
 
 
 def map_on_actors(
@@ -14,6 +15,7 @@ def map_on_actors(
     """The batches of `worker(*arguments)(batch)`, as they finish."""
     import ray.data
 
+    wait_for_worker_nodes(pool)
     dataset = ray.data.from_items(rows, override_num_blocks=math.ceil(len(rows) / batch_size)).map_batches(
         worker,
         fn_constructor_args=arguments,

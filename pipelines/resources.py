@@ -19,16 +19,23 @@ from gp_models.errors import InputError
 _WORKERS_PER_GPU = 2
 
 
-@cache
-def local_gpus() -> int:
-    """The GPUs that torch can use here. Without NVIDIA's driver there are none, and torch stays unloaded."""
+def has_nvidia_driver() -> bool:
     try:
         ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
     except OSError:
+        return False
+    return True
+
+
+@cache
+def local_gpus() -> int:
+    """The GPUs that torch can use here. Without NVIDIA's driver there are none, and torch stays unloaded."""
+    if not has_nvidia_driver():
         return 0
     import torch
 
-    return torch.cuda.device_count()
+    # The count alone includes GPUs whose driver is too old for this torch.
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.files import as_path, is_local, write_atomically
-from pipelines.console import say
 from pipelines.resources import Pool
+from pipelines.worker_nodes import refuse_unusable_gpu, wait_for_worker_nodes
 
 _FIX = "Use an s3:// address that every node may access, or a folder mounted at the same path on every node."
 
@@ -21,7 +21,7 @@ def refuse_job_folder(output: UPath) -> None:
 
 
 def check_workers_see(pool: Pool, inputs: Iterable[str] = (), work: UPath | None = None) -> None:
-    """Look at `inputs`, and at a fresh file in `work`, from every node that runs workers."""
+    """Look at `inputs`, and at a fresh file in `work`, from every node that runs workers, and try a GPU there."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -32,17 +32,13 @@ def check_workers_see(pool: Pool, inputs: Iterable[str] = (), work: UPath | None
         write_atomically(probe, "")
         paths[str(probe)] = str(work.parents[1])
     look = ray.remote(_first_unseen)
-    needed = "GPU" if pool.gpus else "CPU"
     looks = [
-        look.options(num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True))
-        for node in ray.nodes()
-        if node["Alive"] and node["Resources"].get(needed) and node["Resources"].get("CPU")
+        look.options(num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True))
+        for node in wait_for_worker_nodes(pool)
     ]
-    if not looks:
-        say(f"Waiting for the first {needed} worker node to start")
-        looks = [look.options(num_cpus=1, num_gpus=pool.gpus)]
     for unseen in filter(None, ray.get([each.remote(list(paths)) for each in looks])):
         raise InputError(f"A worker node cannot see {paths[unseen]}. {_FIX}")
+    refuse_unusable_gpu(pool)
 
 
 def _first_unseen(paths: list[str]) -> str | None:

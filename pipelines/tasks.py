@@ -9,6 +9,7 @@ from gp_models.errors import InputError
 from pipelines.errors import RunFailed
 from pipelines.resources import Request, use_own_share
 from pipelines.runtime import Runtime
+from pipelines.worker_nodes import wait_for_worker_nodes
 
 # Starting Ray, and importing the models in each worker.
 _RAY_START_SECONDS = 12
@@ -53,6 +54,7 @@ def _on_ray(
     uses_gpu: bool,
 ) -> None:
     pool = runtime.start().pool(len(jobs), request, uses_gpu)
+    wait_for_worker_nodes(pool)
 
     import ray
 

@@ -1,14 +1,21 @@
 """What can be checked of clusters without starting one."""
 
+import os
+import re
 import shutil
+import subprocess
 import tomllib
+import venv
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import pytest
+import torch
 import yaml
 
 from gp_models import InputError
+from pipelines import resources
 from pipelines.resources import Capacity, Node, Pool, Request, nodes_in_config
 
 ROOT = Path(__file__).parents[1]
@@ -23,12 +30,63 @@ def test_rays_validator_accepts_the_file(name):
     validate_config(config)
     assert config["auth_mode"] == "token"
     assert "--dashboard-host=127.0.0.1" in config["head_start_ray_commands"][-1]
+    # Ray adds its own set-up where a file names none.
+    for role in ("head", "worker"):
+        commands = " ".join(config[f"{role}_setup_commands"])
+        assert f"cluster/install.sh {role}" in commands
+        assert "ray-wheels" not in commands
+    assert all((ROOT / source).exists() for source in config["file_mounts"].values())
+
+
+def test_a_worker_installs_the_versions_that_the_head_has(tmp_path):
+    """With the real pip, on a project whose one dependency has a new release after the head was set up."""
+
+    def release(version):
+        with zipfile.ZipFile(tmp_path / f"library-{version}-py3-none-any.whl", "w") as wheel:
+            info = f"library-{version}.dist-info"
+            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: library\nVersion: {version}\n")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            wheel.writestr(f"{info}/RECORD", "")
+
+    def set_up(role):
+        venv.create(tmp_path / role)
+        settings = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path), "PYTHONPATH": str(tmp_path / "tools")}
+        settings["PATH"] = f"{tmp_path / role}/bin:{os.environ['PATH']}"
+        subprocess.run(["bash", tmp_path / "cluster/install.sh", role], env=os.environ | settings, check=True)
+        return [folder.name for folder in (tmp_path / role).glob("lib/*/site-packages/*.dist-info")]
+
+    # Borrowed, since installing pip takes seconds.
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/pip").symlink_to(pytest.importorskip("pip").__path__[0])
+    shutil.copytree(ROOT / "cluster", tmp_path / "cluster")
+    (tmp_path / "pyproject.toml").write_text("[project]\ndependencies = ['library>=1']")
+    release(1)
+    assert set_up("head") == ["library-1.dist-info"]
+    release(2)
+    assert set_up("worker") == ["library-1.dist-info"]
+
+
+def test_iam_actions_are_quoted():
+    """Parsers of YAML 1.1 refuse a bare colon within brackets."""
+    scalars = [
+        token for token in yaml.scan((ROOT / "docs/aws-stack.yaml").read_text()) if isinstance(token, yaml.ScalarToken)
+    ]
+    actions = [token for token in scalars if re.match(r"(s3|ec2|iam|sts):", token.value)]
+    assert len(actions) > 10
+    assert [token.value for token in actions if token.plain] == []
+
+
+@pytest.mark.parametrize(("is_usable", "gpus"), [(True, 2), (False, 0)])
+def test_gpus_count_only_if_torch_can_use_their_driver(monkeypatch, is_usable, gpus):
+    monkeypatch.setattr(resources, "has_nvidia_driver", lambda: True)
+    with mock.patch.multiple(torch.cuda, device_count=lambda: 2, is_available=lambda: is_usable):
+        assert resources.local_gpus.__wrapped__() == gpus
 
 
 def test_the_images_have_the_projects_ray_and_python():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     ray = next(each for each in project["dependencies"] if each.startswith("ray")).split("==")[1].rstrip("*")
-    python = project["requires-python"].lstrip(">=").replace(".", "")
+    python = project["requires-python"].split(",")[0].lstrip(">=").replace(".", "")
     for image in (AWS["docker"]["head_image"], AWS["docker"]["worker_image"]):
         assert image.startswith(f"rayproject/ray:{ray}")
         assert f"-py{python}-" in image
