@@ -1,16 +1,16 @@
 import contextlib
 import csv
+import math
 import subprocess
 import sys
+import tempfile
 import time
+from dataclasses import replace
+from unittest import mock
 
-import numpy as np
 import psutil
 
-from gp_models.language_model import LanguageModel
-from gp_models.photos.results import PhotoSettings
-from gp_models.profiler import Profiler
-from gp_models.recipe import Recipe
+import pipelines
 from gp_models.registry import MODELS
 from gp_models.store import profiler_files
 
@@ -33,13 +33,16 @@ def write_csv(path, authors):
 
 
 def fit_profiler(authors, model="multiview", **settings):
-    """A model fitted without Ray or folds."""
-    recipe, languages = Recipe.configure(model, tiny(model) | settings), {}
-    for lang in sorted({author.lang for author in authors}):
-        own = [author for author in authors if author.lang == lang]
-        head = recipe.head(0).fit(recipe.extractor(lang).fit_transform(own), [author.label for author in own])
-        languages[lang] = LanguageModel([head], head.classes_, np.full(len(head.classes_), 1 / len(head.classes_)))
-    return Profiler(recipe, languages, PhotoSettings.for_detector("haar"), 0)
+    """The model that `pipelines.train` makes, as it is just before it is saved. The folds run in this process."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        # `quick` says only where the folds run.
+        mock.patch.dict(MODELS, {model: replace(MODELS[model], quick=True)}),
+        mock.patch("pipelines.tasks._RAY_START_SECONDS", math.inf),
+        mock.patch("pipelines.training.profiler_files", wraps=profiler_files) as saving,
+    ):
+        pipelines.train(authors, folder, model=model, folds=2, detector="haar", settings=tiny(model) | settings)
+    return saving.call_args.args[0]
 
 
 def save_profiler(profiler, folder):

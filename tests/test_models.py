@@ -13,6 +13,7 @@ import gp_models
 from gp_models import InputError
 from gp_models.recipe import Recipe
 from gp_models.registry import MODELS
+from gp_models.serialization import dump_head, load_head
 from pipelines.demo.corpus import generate_authors
 from tests.helpers import TINY, tiny
 
@@ -39,6 +40,12 @@ def test_a_prediction_does_not_depend_on_the_batch(fitted):
     together = fitted.predict_proba(texts)
     np.testing.assert_allclose(together.sum(axis=1), 1)
     np.testing.assert_allclose(together, [fitted.predict_proba([text])[0] for text in texts], atol=1e-6)
+
+
+def test_a_head_that_was_stored_gives_the_same_scores(fitted):
+    extractor, head = (fitted.extractor, fitted.head_) if hasattr(fitted, "head_") else fitted
+    features = extractor.transform(samples(6, 2)[0])
+    np.testing.assert_array_equal(load_head(clone(head), dump_head(head)).scores(features), head.scores(features))
 
 
 def test_a_clone_fits_the_same_model_and_leaves_the_callers_random_state(fitted):
