@@ -17,10 +17,12 @@ from pipelines.console import progress
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.groups import Groups, read_groups
 from pipelines.dataset import Dataset, reported_datasets
-from pipelines.diagnostics import by_group, confusion, recalls
+from pipelines.diagnostics import by_group, confusion
 from pipelines.embeddings import EmbeddingCache
 from pipelines.features import Photos
 from pipelines.fingerprint import fingerprint
+from pipelines.intervals import Dependence
+from pipelines.metrics import recalls
 from pipelines.nested import as_answers, deal_groups, inner_answers, nested_answers
 from pipelines.options import Options
 from pipelines.outputs import csv_text
@@ -139,17 +141,17 @@ def _rank(
 ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """A language's summary, and each recipe's row."""
     split, groups = dataset.split, deal_groups(dataset, seed)
-    truth = split.targets
+    truth, dependence = split.targets, Dependence(dataset.leaders, cross_validated=True)
     stored = [load(_answers_file(work, dataset.lang, key).read_bytes()) for key in study.recipes]
     outer, metric = np.stack([each["outer"] for each in stored]), leading_metric(truth)
-    p_values = p_values_against_best(credit(truth, outer, metric), split.folds)
+    p_values = p_values_against_best(credit(truth, outer, metric), split.folds, dependence)
     rows = {
         key: {
             "lang": dataset.lang,
             "model": recipe.name,
             "features": recipe.settings["features"],
             "settings": " ".join(map("=".join, changed_settings(recipe).items())),
-            **scores_with_intervals(truth, answers),
+            **scores_with_intervals(truth, answers, dependence),
             "p_value": float(p_value),
             "ties_best": bool(p_value >= _SIGNIFICANCE),
         }
@@ -158,26 +160,26 @@ def _rank(
     nested = None
     if groups is not None:
         inner = np.stack([each["inner"] for each in stored])
-        nested = scores_with_intervals(truth, nested_answers(truth, groups, outer, inner, metric))
+        nested = scores_with_intervals(truth, nested_answers(truth, groups, outer, inner, metric), dependence)
     summary = {
         "authors": len(truth),
         "metric": metric,
         "baselines": {"majority": float(split.prior.max()), "random": float(np.sum(split.prior**2))},
         "chance": 1 / len(split.classes),
         "nested": nested,
-        "winner": _diagnose(dataset, outer[np.argmax([row[metric] for row in rows.values()])], by),
+        "winner": _diagnose(dataset, outer[np.argmax([row[metric] for row in rows.values()])], by, dependence),
     }
     return summary, rows
 
 
-def _diagnose(dataset: Dataset, answers: np.ndarray, groups: Groups | None) -> dict[str, Any]:
+def _diagnose(dataset: Dataset, answers: np.ndarray, groups: Groups | None, dependence: Dependence) -> dict[str, Any]:
     split, ids = dataset.split, [author.id for author in dataset.authors]
     table = pd.DataFrame(
         {"author": ids, "lang": dataset.lang, "truth": split.labels, "gender": np.append(split.classes, "")[answers]}
     )
     return {
         "confusion": confusion(table["truth"], table["gender"]),
-        "recall": recalls(table),
+        "recall": recalls(table["truth"], table["gender"], dependence),
         "folds": (table["truth"] == table["gender"]).groupby(split.folds).mean().tolist(),
-        "by_group": by_group(table, groups),
+        "by_group": by_group(table, groups, dependence),
     }

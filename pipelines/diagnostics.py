@@ -7,29 +7,38 @@ import numpy as np
 import pandas as pd
 
 from pipelines.corpus.groups import Groups
-from pipelines.metrics import proportion
+from pipelines.intervals import Dependence
+from pipelines.metrics import proportion, recalls
 
 _BINS = 10
 _POST_RANGES = (1, 2, 5, 10, 20, 60, 200)
 
 
-def calibration(confidence: np.ndarray, right: np.ndarray) -> dict[str, Any] | None:
+def calibration(
+    confidence: np.ndarray, right: np.ndarray, dependence: Dependence | None = None
+) -> dict[str, Any] | None:
     """The top label's expected calibration error, and what a perfect model would show on as few authors."""
     if not len(right):
         return None
+    dependence = dependence or Dependence.none(len(right))
     bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
     gaps, variances = np.bincount(bins, right - confidence), np.bincount(bins, confidence * (1 - confidence))
     return {
         "error": float(np.abs(gaps).sum() / len(right)),
         "noise_floor": float(np.sqrt(2 * variances / np.pi).sum() / len(right)),
         "bins": [
-            {"confidence": float(confidence[bins == each].mean()), **proportion(right[bins == each])}
+            {
+                "confidence": float(confidence[bins == each].mean()),
+                **proportion(right[bins == each], dependence[bins == each]),
+            }
             for each in np.unique(bins)
         ],
     }
 
 
-def by_posts(posts: np.ndarray, confidence: np.ndarray, right: np.ndarray) -> list[dict[str, Any]]:
+def by_posts(
+    posts: np.ndarray, confidence: np.ndarray, right: np.ndarray, dependence: Dependence
+) -> list[dict[str, Any]]:
     ranges, rows = np.searchsorted(_POST_RANGES, posts, side="right"), []
     for each in np.unique(ranges):
         own = ranges == each
@@ -38,7 +47,7 @@ def by_posts(posts: np.ndarray, confidence: np.ndarray, right: np.ndarray) -> li
             {
                 "fewest": int(posts[own].min()),
                 "most": int(posts[own].max()),
-                **proportion(right[own]),
+                **proportion(right[own], dependence[own]),
                 "confidence": float(confidence[own].mean()),
                 **{name: calibrated[name] for name in ("error", "noise_floor")},
             }
@@ -46,26 +55,26 @@ def by_posts(posts: np.ndarray, confidence: np.ndarray, right: np.ndarray) -> li
     return rows
 
 
-def diagnose(table: pd.DataFrame, groups: Groups | None) -> dict[str, Any]:
+def diagnose(table: pd.DataFrame, groups: Groups | None, dependence: Dependence) -> dict[str, Any]:
     """`table` holds one language's predictions, with `truth` and `posts`."""
-    answered = table[table["gender"] != ""]
+    answered, among_answered = table[table["gender"] != ""], dependence[table["gender"] != ""]
     confidence = answered.filter(regex="^p_").to_numpy().max(axis=1, initial=0)
     right = (answered["gender"] == answered["truth"]).to_numpy()
     thresholds = [each for each in np.arange(20) / 20 if (confidence >= each).any()]
     return {
         "confusion": confusion(table["truth"], table["gender"]),
-        "calibration": calibration(confidence, right),
+        "calibration": calibration(confidence, right, among_answered),
         "by_confidence": [
             {
                 "least": each,
                 "coverage": (confidence >= each).sum() / len(table),
-                **proportion(right[confidence >= each]),
+                **proportion(right[confidence >= each], among_answered[confidence >= each]),
             }
             for each in thresholds
             if each >= confidence.min() - 0.05
         ],
-        "by_posts": by_posts(answered["posts"].to_numpy(), confidence, right),
-        "by_group": by_group(table, groups),
+        "by_posts": by_posts(answered["posts"].to_numpy(), confidence, right, among_answered),
+        "by_group": by_group(table, groups, dependence),
     }
 
 
@@ -77,15 +86,15 @@ def confusion(truth: Sequence[str], answers: Sequence[str]) -> dict[str, dict[st
     )
 
 
-def by_group(table: pd.DataFrame, groups: Groups | None) -> dict[str, Any] | None:
+def by_group(table: pd.DataFrame, groups: Groups | None, dependence: Dependence) -> dict[str, Any] | None:
     if groups is None:
         return None
-    rows = table.assign(group=list(map(groups.of, table["lang"], table["author"]))).explode("group")
-    return {
-        group: {**proportion(own["gender"] == own["truth"]), "recall": recalls(own)}
-        for group, own in rows.groupby("group")
-    }
-
-
-def recalls(table: pd.DataFrame) -> dict[str, Any]:
-    return {label: proportion(own == label) for label, own in table.groupby("truth")["gender"]}
+    memberships = pd.Series(list(map(groups.of, table["lang"], table["author"]))).explode()
+    truth, answers, scores = table["truth"].to_numpy(), table["gender"].to_numpy(), {}
+    for group, members in memberships.groupby(memberships):
+        rows = members.index.to_numpy()
+        scores[group] = {
+            **proportion(answers[rows] == truth[rows], dependence[rows]),
+            "recall": recalls(truth[rows], answers[rows], dependence[rows]),
+        }
+    return scores

@@ -16,7 +16,8 @@ from pipelines.corpus.base import Problems
 from pipelines.corpus.groups import By, Groups, read_groups
 from pipelines.destination import Destination, model_folder
 from pipelines.earlier_outputs import EVALUATION
-from pipelines.leaks import Traces
+from pipelines.intervals import Dependence
+from pipelines.leaks import Traces, TrainingAuthors
 from pipelines.options import ComputeOptions
 from pipelines.outputs import csv_text
 from pipelines.prediction import Prediction
@@ -42,22 +43,23 @@ def evaluate(
     destination = Destination(EVALUATION, output, names, inputs, overwrite) if output else None
     groups = read_groups(source, by)
     prediction = Prediction(run, source.labelled(), ComputeOptions(**options))
-    tables, traces = [], []
+    tables, batch_traces = [], []
     for authors, table in prediction.batches(min_confidence):
         truth, photos, posts = zip(*((each.label, len(each.photos), len(each.posts)) for each in authors), strict=True)
         tables.append(table.assign(truth=truth, photos=photos, posts=posts))
-        traces.append(Traces.of(authors, prediction.photos.digests))
-    table = pd.concat(tables, ignore_index=True)
+        batch_traces.append(Traces.of(authors, prediction.photos.digests))
+    table, traces = pd.concat(tables, ignore_index=True), Traces.joined(batch_traces)
     for label in sorted(set(table["truth"]) - set(prediction.profiler.labels)):
         source.found.add("Labels that the model lacks, whose authors count as wrong", label)
-    table["in_training"] = _in_training(run, Traces.joined(traces), table["author"], source.found)
+    table["in_training"] = _in_training(run, traces, table["author"], source.found)
+    dependence = Dependence(traces.leaders())
 
     summary = {
         "model": prediction.profiler.recipe.name,
         "by": groups and groups.name,
         "min_confidence": min_confidence,
         "languages": {
-            lang: _score(rows, groups) | {"top_terms": _top_terms(prediction.profiler, lang)}
+            lang: _score(rows, groups, dependence[rows.index]) | {"top_terms": _top_terms(prediction.profiler, lang)}
             for lang, rows in table.groupby("lang")
         },
         "in_training": table["author"][table["in_training"]].tolist(),
@@ -72,13 +74,13 @@ def evaluate(
     return summary
 
 
-def _score(table: pd.DataFrame, groups: Groups | None) -> dict[str, Any]:
-    unseen = table[~table["in_training"]]
+def _score(table: pd.DataFrame, groups: Groups | None, dependence: Dependence) -> dict[str, Any]:
+    unseen, right = ~table["in_training"], table["gender"] == table["truth"]
     return {
-        **metrics.score(table, table["photos"].any()),
-        **diagnostics.diagnose(table, groups),
+        **metrics.score(table, table["photos"].any(), dependence),
+        **diagnostics.diagnose(table, groups, dependence),
         "in_training": int(table["in_training"].sum()),
-        "not_in_training": metrics.proportion(unseen["gender"] == unseen["truth"]) if len(unseen) else None,
+        "not_in_training": metrics.proportion(right[unseen], dependence[unseen]) if unseen.any() else None,
     }
 
 
@@ -91,10 +93,11 @@ def _in_training(run: PathLike, traces: Traces, ids: pd.Series, problems: Proble
     if not file.is_file():
         problems.add("Training authors cannot be recognised without this file of the run", TRACES)
         return known
-    for kind, rows in traces.also_in(Traces.parse(file.read_bytes(), str(file))).items():
-        for row in rows[~known[rows]]:
+    training_authors = TrainingAuthors(Traces.parse(file.read_bytes(), str(file)))
+    for kind, matches in training_authors.match_traces(traces).items():
+        for row in np.flatnonzero((matches >= 0) & ~known):
             problems.add(
                 f"Authors who were in the training data, going by their {kind}, and flatter the score", ids[row]
             )
-        known[rows] = True
+        known |= matches >= 0
     return known

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pipelines import diagnostics, metrics
 from pipelines.corpus.groups import Groups
+from pipelines.intervals import Dependence
 from pipelines.second_level import CrossFit
 
 
@@ -18,12 +19,15 @@ def score_folds(table: pd.DataFrame, fit: CrossFit, members: Sequence[str], grou
     unseen = ~table["searched"].to_numpy() if "searched" in table else np.ones(len(table), bool)
     posts = np.array([len(row.posts) for row in dataset.rows])
     scored = table.assign(posts=posts[: len(table)])[unseen]
+    dependence = Dependence(dataset.leaders, cross_validated=True)
 
     rows = unseen[dataset.split.row_authors] & (fit.texts.lengths > 0)
     probabilities, targets = fit.probabilities[rows], fit.texts.targets[rows]
+    # An author's shortened copies are their twins.
+    among_texts = dependence[dataset.split.row_authors[rows]]
     return {
-        **metrics.score(scored, has_photos),
-        **diagnostics.diagnose(scored, groups),
+        **metrics.score(scored, has_photos, dependence[unseen]),
+        **diagnostics.diagnose(scored, groups, dependence[unseen]),
         "authors": len(table),
         "scored": len(scored),
         "posts": int(posts[: len(table)].sum()),
@@ -32,17 +36,19 @@ def score_folds(table: pd.DataFrame, fit: CrossFit, members: Sequence[str], grou
         "folds": by_fold,
         "best_fold": int(np.argmax([fold["text"] or 0 for fold in by_fold])) + 1,
         "by_posts": diagnostics.by_posts(
-            posts[rows], probabilities.max(axis=1), probabilities.argmax(axis=1) == targets
+            posts[rows], probabilities.max(axis=1), probabilities.argmax(axis=1) == targets, among_texts
         ),
-        "text_views": _text_views(fit, np.array(members), unseen),
+        "text_views": _text_views(fit, np.array(members), unseen, dependence[unseen]),
     }
 
 
-def _text_views(fit: CrossFit, members: np.ndarray, unseen: np.ndarray) -> dict[str, Any]:
+def _text_views(fit: CrossFit, members: np.ndarray, unseen: np.ndarray, dependence: Dependence) -> dict[str, Any]:
     """Each view of a stacked model, as if it were the only one."""
     views, whole = list(dict.fromkeys(members.tolist())), fit.texts.is_whole
     answers = {view: fit.stack(members == view, whole) for view in (views if len(views) > 1 else ())}
     return {
-        view: metrics.proportion(((own.argmax(axis=1) == fit.dataset.split.targets) & ~np.isnan(own[:, 0]))[unseen])
+        view: metrics.proportion(
+            ((own.argmax(axis=1) == fit.dataset.split.targets) & ~np.isnan(own[:, 0]))[unseen], dependence
+        )
         for view, own in answers.items()
     }

@@ -45,10 +45,6 @@ class Traces:
     def leaders(self) -> np.ndarray:
         return leaders_of([ItemIndex(self.items[kind], kind) for kind in ("posts", "photos")], self.has_text)
 
-    def also_in(self, other: Self) -> dict[str, np.ndarray]:
-        """By kind, the rows of these authors who have a twin among the others."""
-        return {kind: np.flatnonzero(rows >= 0) for kind, rows in TrainingAuthors(other).match_traces(self).items()}
-
     def dump(self) -> bytes:
         arrays = {f"{kind}.{name}": getattr(items, name) for kind, items in self.items.items() for name in _SAVED}
         return save({**arrays, "has_text": self.has_text})

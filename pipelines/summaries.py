@@ -14,7 +14,7 @@ _COLUMN_NAMES = {"accuracy": "Accuracy", "f_score": "F-score"}
 
 
 def show_scores(result: dict[str, Any]) -> None:
-    """Table 2 of Martinc et al., then whom the photos helped and harmed."""
+    """Table 2 of Martinc et al., the figures that suit skewed labels, then whom the photos helped and harmed."""
     languages = result["languages"]
     _show_table(
         ["Language", "Scored", "Baseline", "Text", "Photos", "Combined", "95% interval"],
@@ -24,9 +24,24 @@ def show_scores(result: dict[str, Any]) -> None:
                 scores.get("scored", scores["authors"]),
                 scores["majority_baseline"],
                 *scores["accuracy"].values(),
-                "{:.3f} to {:.3f}".format(*scores["interval"]["combined"]),
+                _interval(scores["interval"]["combined"]),
             ]
             for lang, scores in languages.items()
+        ),
+    )
+    _show_table(
+        ["Language", "Figure", "Combined", "95% interval"],
+        (
+            [lang, name, value, _interval(ends)]
+            for lang, scores in languages.items()
+            for name, value, ends in (
+                ("AUC", scores["auc"], scores["auc_interval"]),
+                ("Balanced accuracy", scores["balanced_accuracy"], scores["balanced_accuracy_interval"]),
+                *(
+                    (f"Recall of {label}", recall, scores["recall_interval"][label])
+                    for label, recall in scores["recall"].items()
+                ),
+            )
         ),
     )
     effects = {lang: scores["photo_effect"] for lang, scores in languages.items() if scores["photo_effect"]}
@@ -40,8 +55,17 @@ def show_scores(result: dict[str, Any]) -> None:
             ),
         )
     for lang, scores in languages.items():
-        if not scores["beats_baseline"]:
-            show_line(f"{lang}: this is not clearly better than always answering the commonest label.")
+        if len(scores["labels"]) == 1:
+            show_line(
+                f"{lang}: all these authors have one label, so this cannot show that the model tells labels apart."
+            )
+        elif not scores["beats_baseline"]:
+            show_line(f"{lang}: by AUC and balanced accuracy, this is not clearly better than guessing.")
+        elif scores["mostly_missed"]:
+            show_line(
+                f"{lang}: the probabilities beat guessing, but the answers miss most authors labelled "
+                f"{_cell(' or '.join(scores['mostly_missed']))}. For shares, use `gender-profiler prevalence`."
+            )
         if (coverage := scores["coverage"]["combined"]) < 1:
             show_line(f"{lang}: {1 - coverage:.1%} of the authors are undetermined, and count as wrong.")
         for group, own in (scores["by_group"] or {}).items():
@@ -182,6 +206,10 @@ def _show_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for row in rows:
         table.add_row(*map(_cell, row))
     Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def _interval(ends: Sequence[float] | None) -> str | None:
+    return "{:.3f} to {:.3f}".format(*ends) if ends else None
 
 
 def _cell(value: Any) -> str:

@@ -10,6 +10,7 @@ import pytest
 
 import pipelines
 from pipelines.demo.corpus import generate_authors
+from pipelines.summaries import show_scores
 
 LABEL = "<script>document.title='run'</script>$x$"
 GROUPS = ("<img src=x onerror=alert(1)>", "šiaurė", "شمال")
@@ -65,10 +66,28 @@ def test_a_report_is_self_contained_and_users_text_stays_text(folder, command, r
     assert not page.tags & {"script", "link", "iframe"}
     assert len(page.sources) >= 4
     assert all(source.startswith("data:image/") for source in page.sources)
-    sections = ["Reliability", "against coverage", "number of posts", "Top features"] * (command != "compare")
+    sections = ["Reliability", "against coverage", "number of posts", "Top features", "AUC", "Balanced accuracy"] * (
+        command != "compare"
+    )
     for text in (LABEL, *GROUPS, "Confusion", "Recall", "baseline", "not anyone's identity", *sections):
         assert text in page.text
 
 
 def test_a_card_runs_no_label(folder):
     assert "<script>" not in (folder / "train/models/lt/README.md").read_text()
+
+
+def test_skewed_labels_are_judged_by_auc_in_the_report_the_card_and_the_terminal(tmp_path, capsys):
+    authors = generate_authors("en", 380, 0, lean=1.25)
+    skewed = [author for row, author in enumerate(authors) if author.label == "female" or row < 120]
+    run = pipelines.train(skewed, tmp_path, folds=3)
+    scores = run.metrics["languages"]["en"]
+    assert scores["interval"]["combined"][0] < scores["majority_baseline"]
+    show_scores(run.metrics)
+    for text in (
+        capsys.readouterr().out,
+        *((tmp_path / name).read_text() for name in ("report.html", "models/en/README.md")),
+    ):
+        assert "not clearly" not in text
+        for ends in (scores["auc_interval"], scores["balanced_accuracy_interval"], *scores["recall_interval"].values()):
+            assert "{:.3f} to {:.3f}".format(*ends) in text

@@ -1,0 +1,62 @@
+"""95% intervals for scores, which allow for authors whose answers are not independent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+_Z95 = 1.959964
+_AUC_GRID = np.linspace(0, 1, 10_001)
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """What ties the scored rows together: twins have one of the `leaders`, and folds train on each other."""
+
+    leaders: np.ndarray
+    cross_validated: bool = False
+
+    @classmethod
+    def none(cls, rows: int) -> Self:
+        return cls(np.arange(rows))
+
+    def __getitem__(self, rows: Any) -> Self:
+        return replace(self, leaders=self.leaders[np.asarray(rows)])
+
+    @property
+    def distinct_authors(self) -> float:
+        """Kish's effective sample size, with twins taken to be right or wrong together."""
+        group_sizes = np.unique(self.leaders, return_counts=True)[1]
+        return len(self.leaders) ** 2 / float(group_sizes @ group_sizes)
+
+    def effective_size(self, score: float) -> float:
+        """The number of independent authors on whom a score from 0 to 1 would vary as much as it does here.
+
+        In cross-validation each of two authors helps to predict the other, so a chance likeness counts twice. That
+        doubles the variance at worst, where chance is all that a model has, and matters less as the score rises.
+        """
+        inflation = 1 + 4 * score * (1 - score) if self.cross_validated else 1
+        return self.distinct_authors / inflation
+
+
+def wilson_interval(right: float, total: float) -> list[float]:
+    centre = (right + _Z95**2 / 2) / (total + _Z95**2)
+    half = _Z95 * np.sqrt(right * (total - right) / total + _Z95**2 / 4) / (total + _Z95**2)
+    return [max(0.0, min(right / total, float(centre - half))), min(1.0, max(right / total, float(centre + half)))]
+
+
+def mean_interval(values: Sequence[float], intervals: Sequence[Sequence[float]]) -> list[float]:
+    """For the mean of figures over separate authors, from their own intervals: Newcombe's square-and-add method."""
+    below, above = np.linalg.norm(np.transpose(intervals) - values, axis=1) / len(values)
+    return [max(0.0, float(np.mean(values) - below)), min(1.0, float(np.mean(values) + above))]
+
+
+def auc_interval(auc: float, positives: Dependence, negatives: Dependence) -> list[float]:
+    """All areas from which `auc` is a likely result, by Hanley and McNeil's variance. It holds near 1 too."""
+    first, second = positives.effective_size(auc), negatives.effective_size(auc)
+    areas = np.append(_AUC_GRID, auc)
+    correlation = (1 - areas) / (2 - areas) + areas / (1 + areas)
+    variance = areas * (1 - areas) * (1 + ((first + second) / 2 - 1) * correlation) / (first * second)
+    likely = areas[(areas - auc) ** 2 <= _Z95**2 * variance]
+    return [float(likely.min()), float(likely.max())]
