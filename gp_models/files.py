@@ -1,5 +1,6 @@
 """Paths, local or `s3://`, behind one interface."""
 
+import errno
 import hashlib
 import os
 import re
@@ -21,6 +22,7 @@ from gp_models.errors import InputError
 PathLike = str | os.PathLike | UPath
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+FREE_SPACE = "Free some space on its disk, and run the same command again."
 
 
 def as_path(path: PathLike) -> UPath:
@@ -98,6 +100,17 @@ def open_bytes(path: UPath) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
+def explaining_full_disk(place: str, fix: str) -> Iterator[None]:
+    """The system's own error does not say which disk is full."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise OSError(f"Could not write to {place}: {error.strerror}. {fix}") from error
+
+
+@contextmanager
 def atomic_writer(path: UPath) -> Iterator[IO[bytes]]:
     """Readers see the old file or the whole new one, whatever happens to the writer."""
     if not is_local(path):
@@ -107,12 +120,13 @@ def atomic_writer(path: UPath) -> Iterator[IO[bytes]]:
             yield upload
         upload.commit()
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
-            yield file
-        os.replace(partial.path, path.path)
+        with explaining_full_disk(str(path), FREE_SPACE):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                yield file
+            os.replace(partial.path, path.path)
     finally:
         partial.unlink(missing_ok=True)
 

@@ -1,5 +1,6 @@
 """Arguments in, one call, result out."""
 
+import errno
 import gc
 import json
 import os
@@ -160,11 +161,13 @@ def predict(
     prior: Annotated[
         str | None, Option(metavar="LABEL=SHARE", help="The labels' known shares here, such as female=0.3.")
     ] = None,
+    overwrite: OverwriteFiles = False,
     as_json: Json = False,
 ) -> None:
     """Write a row per author."""
     answering: Group = {"format": format, "min_confidence": min_confidence, "prior": parse_prior(prior)}
-    result = pipelines.predict(run, pipelines.read_corpus(corpus, **reading), output, **answering, **photo, **cluster)
+    authors = pipelines.read_corpus(corpus, **reading)
+    result = pipelines.predict(run, authors, output, overwrite=overwrite, **answering, **photo, **cluster)
     _finish(result, summaries.show_predictions, as_json)
     say("Counting these labels gives a biased share. To count, use `gender-profiler prevalence`.")
 
@@ -249,7 +252,7 @@ def sample(
     size: Annotated[int, Option("-n", metavar="N", help="The number of authors.")],
     output: TableOutput,
     seed: Seed = 0,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file, with any labels in it.")] = False,
+    overwrite: OverwriteFiles = False,
     as_json: Json = False,
 ) -> None:
     """Draw a random sample of authors to label, for `prevalence --labels`."""
@@ -264,10 +267,11 @@ def faces(
     cluster: Group,
     folder: Annotated[str, Argument(metavar="FOLDER", help="Photos, at any depth.")],
     output: TableOutput,
+    overwrite: OverwriteFiles = False,
     as_json: Json = False,
 ) -> None:
     """Write a row per photo, with its faces and their apparent gender."""
-    _finish(pipelines.faces(folder, output, **photo, **cluster), summaries.show_faces, as_json)
+    _finish(pipelines.faces(folder, output, overwrite=overwrite, **photo, **cluster), summaries.show_faces, as_json)
 
 
 def _finish(result: dict[str, Any], show: Callable[[dict[str, Any]], None], as_json: bool) -> None:
@@ -284,6 +288,11 @@ def _finish_run(run: Any, as_json: bool) -> None:
 
 
 def main() -> None:
+    run_program(app, "gender-profiler")
+
+
+def run_program(program: typer.Typer, name: str) -> None:
+    """A mistake or a failure ends it with one message, and no traceback."""
     # A terminal that cannot show a label or a path is no reason to fail.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # At the default rate, collecting garbage takes a fifth of the time of the imports.
@@ -291,11 +300,13 @@ def main() -> None:
     # As an exception, so that Ray is shut down and locks are released.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="gender-profiler")
+        program(prog_name=name)
     except (InputError, RunFailed, OSError) as error:
         if os.environ.get("GP_DEBUG"):
             raise
         say(f"Error: {error}")
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            say("Free some space where -o writes, and in the temporary folder (TMPDIR) and the cache (GP_CACHE).")
         wrong_path = (
             FileNotFoundError,
             FileExistsError,

@@ -23,7 +23,7 @@ from gp_models.files import (
 from gp_models.layout import MODELS
 from pipelines.fingerprint import fingerprint
 from pipelines.outputs import TABLE_ENDINGS, write_table
-from pipelines.run_folder import is_run_file, read_json
+from pipelines.run_files import is_run_file, read_json
 from pipelines.shared_storage import refuse_job_folder
 from pipelines.user_files import Inputs, OutputKind, check_replaceable
 
@@ -62,13 +62,13 @@ class Destination:
         return [str(self.files[name]) for name in contents]
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, names: list[str]) -> Iterator[None]:
         """For more files than can be open at once, which the caller writes one by one."""
         self._check()
         # If the caller is interrupted, the old checksums must not disown the new files.
         self._keep_checksums([])
         yield
-        self._keep_checksums(list(self.files))
+        self._keep_checksums(names)
 
     def _check(self) -> None:
         checksums = {}

@@ -3,15 +3,18 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import wraps
+from itertools import count
 from typing import IO, Any
 from zipfile import BadZipFile
 
 from upath import UPath
 
 from gp_models.author import MAX_CHARACTERS
+from pipelines.report.charts import CHART_DPI
+from pipelines.run_files import METRICS, PREDICTIONS, RESULTS
 from pipelines.user_files import OutputKind
 
 Row = dict[str, str]
@@ -21,7 +24,6 @@ _FACE_COLUMNS = "photo,status,faces,female,male(,boxes,scores,p_female)?"
 _SAMPLE_COLUMNS = "author,gender,lang,text(,order)?"
 _SHARE_COLUMNS = "(group,authors,undetermined,labelled,status,method,reason|group,versus),label,estimate,low,high"
 _STUDY_COLUMNS = r"lang,model,features,settings,(\w+,)+p_value,ties_best"
-CHART_DPI = 130
 
 
 def _false_if_unreadable(recognises: Callable[..., bool]) -> Callable[..., bool]:
@@ -128,11 +130,11 @@ def _is_share_file(file: UPath) -> bool:
 
 def _is_run_file(file: UPath) -> bool:
     """Of the files that the run's record lists."""
-    if file.name == "predictions.csv":
+    if file.name == PREDICTIONS:
         return _is_table(file, f"{_PREDICTION_COLUMNS},truth,fold(,searched)?", _is_models_answer)
-    if file.name == "results.csv":
+    if file.name == RESULTS:
         return _is_table(file, _STUDY_COLUMNS)
-    if file.name == "metrics.json":
+    if file.name == METRICS:
         return _has_keys(file, "folds", "seed", "languages")
     match file.suffix:
         case ".html":
@@ -167,23 +169,24 @@ SHARES = OutputKind(
 )
 
 
-def blank_sample(is_drawn: Callable[[str], bool]) -> OutputKind:
-    """A corpus without labels has a sample's very columns, so a sample is also told by its authors, who occur once."""
+def blank_sample(drawn_ids: Callable[[], Sequence[str]]) -> OutputKind:
+    """Without `order`, a sample has the very columns of an unlabelled corpus, and is told by the authors drawn."""
 
     def recognises(file: UPath) -> bool:
-        seen = set()
+        places = count()
 
         def is_blank(row: Row) -> bool:
-            is_repeated = row["author"] in seen
-            seen.add(row["author"])
-            return not row["gender"] and not is_repeated and ("order" in row or is_drawn(row["author"]))
+            place = next(places)
+            if "order" in row:
+                return not row["gender"] and row["order"] == str(place + 1)
+            return not row["gender"] and row["author"] in (drawn_ids()[place], f"'{drawn_ids()[place]}")
 
         return _is_table(file, _SAMPLE_COLUMNS, is_blank)
 
     return OutputKind("sample", recognises, "is not a blank sample as `sample` left it, and may hold your labels")
 
 
-def run_files(listed: set[UPath]) -> OutputKind:
+def run_output(listed: set[UPath]) -> OutputKind:
     """`listed` are the files that the folder's record names."""
     return OutputKind(
         "train",

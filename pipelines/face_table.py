@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from gp_models.errors import InputError
 from gp_models.files import PathLike, batched, files_under, reachable, valid_text
+from pipelines.destination import TableDestination
+from pipelines.earlier_outputs import FACE_TABLE
 from pipelines.features import analyzed
 from pipelines.options import ComputeOptions
-from pipelines.outputs import check_table_name, output_path, write_table
 from pipelines.runtime import Runtime
 
 _FACES_SCHEMA = pa.schema(
@@ -25,11 +26,11 @@ _FACES_SCHEMA = pa.schema(
 )
 
 
-def faces(folder: PathLike, output: PathLike, **options: Any) -> dict[str, Any]:
+def faces(folder: PathLike, output: PathLike, *, overwrite: bool = False, **options: Any) -> dict[str, Any]:
     """Write a row for each file below a folder, and return the counts. `options` are those of `ComputeOptions`."""
-    root, target = reachable(folder), output_path(output)
-    check_table_name(target)
-    files = [file for file in files_under(root) if file != target] if root.is_dir() else []
+    root = reachable(folder)
+    destination = TableDestination(FACE_TABLE, output, [root], overwrite)
+    files = [file for file in files_under(root) if file != destination.path] if root.is_dir() else []
     if not files:
         raise InputError(f"There are no photos in {root}. Name a folder that holds some, at any depth.")
     chosen, counts = ComputeOptions(**options), Counter[str]()
@@ -50,10 +51,10 @@ def faces(folder: PathLike, output: PathLike, **options: Any) -> dict[str, Any]:
                 "p_female": [face.p_female for face in result.faces],
             }
 
-    write_table(target, map(pd.DataFrame, batched(rows(), 2000)), _FACES_SCHEMA)
+    destination.write_batches(map(pd.DataFrame, batched(rows(), 2000)), _FACES_SCHEMA)
     return {
         **counts,
         "detector": results.settings.detector,
-        "output": str(target),
+        "output": str(destination.path),
         "problems": results.report_problems(),
     }

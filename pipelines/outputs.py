@@ -1,53 +1,46 @@
-"""Writing result tables, a batch at a time, and PAN's XML."""
+"""Writing result tables, a batch at a time."""
 
 import json
 import re
+import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from typing import IO, Any
-from xml.etree import ElementTree
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.files import PathLike, as_path, atomic_writer, reachable, safe_name, write_atomically
-from pipelines.console import warn
-from pipelines.run_folder import is_run_file
-from pipelines.shared_storage import refuse_job_folder
+from gp_models.files import atomic_writer, explaining_full_disk
 
 TABLE_ENDINGS = (".csv", ".jsonl", ".parquet", ".xlsx")
 _LONGEST_CELL, _MOST_ROWS = 32_767, 1_048_576
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = re.compile(r"^(?!-?\d+(?:\.\d+)?$)(?=[=+\-@\t\r])")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# In a workbook, "_x0041_" stands for "A", unless its first underscore is written in that way too.
+_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
+_QUOTED_OR_RETURN = re.compile(r'("[^"]*")|\r')
 
 
-def output_path(output: PathLike, *inputs: PathLike | None) -> UPath:
-    """Where a result may go: not over what it was made from, nor into a saved run's own files."""
-    target = reachable(output)
-    refuse_job_folder(target)
-    if any(target.resolve() == as_path(each).resolve() for each in inputs if each):
-        raise InputError(f"{target} is the corpus itself, or its labels. Choose another -o.")
-    if is_run_file(target):
-        raise InputError(f"{target} is part of a saved run. Choose another -o.")
-    return target
-
-
-def check_table_name(output: UPath) -> None:
-    if output.suffix.lower() not in TABLE_ENDINGS or output.is_dir():
-        raise InputError(f"Cannot write a table to {output}. -o takes a file that ends in {', '.join(TABLE_ENDINGS)}.")
+def xml_text(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:
+    """With a header, it starts with a byte-order mark, without which Excel does not read UTF-8."""
     table = table.rename(columns=lambda name: _FORMULA.sub("'", name))
     for name in table:
         if pd.api.types.is_bool_dtype(table[name]):
             table[name] = table[name].map({True: "true", False: "false"})
         elif pd.api.types.is_string_dtype(table[name]):
             table[name] = [_FORMULA.sub("'", cell) for cell in table[name]]
-    return table.to_csv(index=False, header=header, lineterminator="\n")
+    # Python quotes a cell for a carriage return only if lines end in one. They lose it again outside the quotes.
+    text = _QUOTED_OR_RETURN.sub(r"\1", table.to_csv(index=False, header=header, lineterminator="\r\n"))
+    return f"\ufeff{text}" if header else text
 
 
 def write_table(output: UPath, batches: Iterable[pd.DataFrame], schema: pa.Schema | None = None) -> None:
@@ -81,6 +74,7 @@ def _write_workbook(file: IO[bytes], batches: Iterable[pd.DataFrame]) -> None:
     """Texts are typed as such, so that no id turns into a number and no post into a formula."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
 
     workbook = Workbook(write_only=True)
     sheet, rows = workbook.create_sheet(), 1
@@ -88,48 +82,37 @@ def _write_workbook(file: IO[bytes], batches: Iterable[pd.DataFrame]) -> None:
     def cell(value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", value.encode(errors="replace").decode())[:_LONGEST_CELL])
+        text = WriteOnlyCell(sheet, _cell_text(value))
         text.data_type, text.number_format = "s", "@"
         return text
 
-    for index, batch in enumerate(batches):
-        if (rows := rows + len(batch)) > _MOST_ROWS:
-            raise InputError(f"A workbook holds at most {_MOST_ROWS:,} rows. Write .csv or .parquet instead.")
-        for row in [*([batch.columns] if not index else []), *batch.itertuples(index=False)]:
-            sheet.append(list(map(cell, row)))
-    workbook.save(file)
+    # openpyxl keeps the rows in a temporary file until the workbook is saved.
+    temporary = (
+        f"the temporary folder {tempfile.gettempdir()}",
+        "Free some space there, or set TMPDIR to another folder.",
+    )
+    try:
+        for index, batch in enumerate(batches):
+            if (rows := rows + len(batch)) > _MOST_ROWS:
+                raise InputError(f"A workbook holds at most {_MOST_ROWS:,} rows. Write .csv or .parquet instead.")
+            with explaining_full_disk(*temporary):
+                for row in [*([batch.columns] if not index else []), *batch.itertuples(index=False)]:
+                    sheet.append(list(map(cell, row)))
+        with explaining_full_disk(*temporary):
+            sheet.close()
+    except BaseException:
+        # Left open, the sheet would print a traceback of its own when it is collected.
+        with suppress(Exception):
+            sheet.close()
+        raise
+    # `workbook.save` would likewise leave its archive open on a full disk.
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        ExcelWriter(workbook, archive).write_data()
 
 
-def write_pan(output: UPath, batches: Iterable[pd.DataFrame]) -> None:
-    """The official scorer counts a missing label as wrong, so each view always carries a best guess."""
-    earlier: dict[str, set[str]] = {}
-    for batch in batches:
-        likeliest = batch.filter(regex="^p_").idxmax(axis=1).str.removeprefix("p_")
-        for row, guess in zip(batch.to_dict("records"), likeliest, strict=True):
-            folder, name = output / safe_name(row["lang"]), f"{safe_name(row['author'])}.xml"
-            if row["lang"] not in earlier:
-                earlier[row["lang"]] = _earlier_answers(folder)
-            earlier[row["lang"]].discard(name)
-            combined = row["gender"] or guess
-            values = {
-                "id": row["author"],
-                "lang": row["lang"],
-                "gender_txt": row["gender_text"] or combined,
-                "gender_img": row["gender_photos"] or combined,
-                "gender_comb": combined,
-            }
-            answer = ElementTree.Element(
-                "author", {key: _NOT_IN_XML.sub("\ufffd", text) for key, text in values.items()}
-            )
-            write_atomically(folder / name, ElementTree.tostring(answer, "unicode") + "\n")
-    if stale := sum(map(len, earlier.values())):
-        warn(f"{output} also holds {stale} earlier answers for authors who are not in this corpus.")
-
-
-def _earlier_answers(folder: UPath) -> set[str]:
-    """Only answers may be replaced: a PAN corpus has files of the very same names."""
-    files = [file for file in folder.iterdir() if not file.name.startswith(".")] if folder.is_dir() else []
-    for file in files:
-        if file.suffix != ".xml" or not re.fullmatch(rb'<author [^<]* gender_comb="[^<]*/>\s*', file.read_bytes()):
-            raise InputError(f"{folder} holds {file.name}, which is not a prediction. Choose another -o.")
-    return {file.name for file in files}
+def _cell_text(text: str) -> str:
+    """Excel counts a cell's length in UTF-16, where an emoji takes two."""
+    escaped = _LIKE_AN_ESCAPE.sub("_x005F_", xml_text(text))
+    if len(units := escaped.encode("utf-16-le")) <= 2 * _LONGEST_CELL:
+        return escaped
+    return units[: 2 * (_LONGEST_CELL - 1)].decode("utf-16-le", "ignore") + "…"

@@ -9,9 +9,11 @@ import pandas as pd
 from gp_models.errors import InputError
 from gp_models.files import PathLike
 from pipelines.corpus import Authors, as_corpus
+from pipelines.destination import TableDestination, model_folder
+from pipelines.earlier_outputs import PREDICTION_TABLE
 from pipelines.loaded_model import Prediction
 from pipelines.options import ComputeOptions
-from pipelines.outputs import check_table_name, output_path, write_pan, write_table
+from pipelines.pan_answers import PanDestination
 
 
 def predict(
@@ -22,15 +24,18 @@ def predict(
     format: str = "table",
     min_confidence: float = 0.0,
     prior: Mapping[str, float] | None = None,
+    overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """Write a row per author, or PAN's XML, and return the counts. `options` are those of `ComputeOptions`."""
     authors = as_corpus(corpus)
-    target = output_path(output, *authors.inputs)
     if format not in ("table", "pan"):
         raise InputError(f"There is no format {format!r}. Pass --format pan, or leave it out to write a table.")
-    if format == "table":
-        check_table_name(target)
+    destination = (
+        PanDestination(output, run, authors, overwrite)
+        if format == "pan"
+        else TableDestination(PREDICTION_TABLE, output, [authors, model_folder(run)], overwrite)
+    )
     prediction, counts = Prediction(run, authors, ComputeOptions(**options)), Counter[str]()
 
     def tables() -> Iterator[pd.DataFrame]:
@@ -38,11 +43,11 @@ def predict(
             counts.update(table["gender"])
             yield table
 
-    (write_pan if format == "pan" else write_table)(target, tables())
+    destination.write_batches(tables())
     return {
         "authors": counts.total(),
         "undetermined": counts.pop("", 0),
         "labels": dict(sorted(counts.items())),
-        "output": str(target),
+        "output": str(destination.path),
         "problems": prediction.report_problems(),
     }

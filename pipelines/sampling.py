@@ -1,5 +1,6 @@
 """`sample`: a simple random sample of authors, as a table to fill in."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,10 @@ import pandas as pd
 from gp_models.errors import InputError
 from gp_models.files import PathLike
 from pipelines.console import warn
-from pipelines.corpus import Authors, as_corpus
+from pipelines.corpus import Authors, Corpus, as_corpus
 from pipelines.dataset import check_seed
-from pipelines.outputs import check_table_name, output_path, write_table
+from pipelines.destination import TableDestination
+from pipelines.earlier_outputs import blank_sample
 
 # A spreadsheet's cell holds little more.
 _SHOWN_CHARACTERS = 30_000
@@ -20,23 +22,47 @@ def sample(corpus: Authors, size: int, output: PathLike, *, seed: int = 0, overw
     """The table shows each author's posts, and no guess of a model's that could sway whoever labels them."""
     source = as_corpus(corpus)
     check_seed(seed)
-    check_table_name(target := output_path(output, *source.inputs))
     if size < 1:
         raise InputError(f"-n must be at least 1, not {size}.")
-    if target.exists() and not overwrite:
-        raise InputError(f"{target} exists, and may hold your labels. Choose another -o, or pass --overwrite.")
-    ids = sorted({author.id for author in source})
+    shuffled_ids = cache(lambda: _shuffled_ids(source, seed))
+    destination = TableDestination(blank_sample(shuffled_ids), output, [source], overwrite)
+    ids = shuffled_ids()
     if size > len(ids):
         warn(f"The corpus has only {len(ids)} authors, so the sample is all of them.")
-    # In random order, so that any first part of the table is a random sample too.
-    chosen = {ids[row]: place for place, row in enumerate(np.random.default_rng(seed).permutation(len(ids))[:size])}
+    # In random order, so that any first part of the table is a random sample too. `order` restores it after sorting.
+    order = {author_id: place for place, author_id in enumerate(ids[:size], start=1)}
     rows = [
-        {"author": author.id, "gender": "", "lang": author.lang, "text": _shown(author.posts)}
+        {
+            "author": author.id,
+            "gender": "",
+            "lang": author.lang,
+            "text": _shown(author.posts),
+            "order": order[author.id],
+        }
         for author in source
-        if author.id in chosen
+        if author.id in order
     ]
-    write_table(target, [pd.DataFrame(sorted(rows, key=lambda row: chosen[row["author"]]))])
-    return {"authors": len(ids), "sampled": len(chosen), "output": str(target), "problems": source.found.report()}
+    destination.write_batches([pd.DataFrame(rows).sort_values("order")])
+    return {
+        "authors": len(ids),
+        "sampled": len(order),
+        "output": str(destination.path),
+        "problems": source.found.report(),
+    }
+
+
+def _shuffled_ids(corpus: Corpus, seed: int) -> list[str]:
+    languages: dict[str, str] = {}
+    for author in corpus:
+        if languages.get(author.id) == author.lang:
+            raise InputError(f"Author {author.id} is given twice. Put all their posts in one Author.")
+        if languages.setdefault(author.id, author.lang) != author.lang:
+            raise InputError(
+                f"The id {author.id} names an author in {languages[author.id]!r} and another in {author.lang!r}, whom "
+                "a file of labels could not tell apart. Draw a sample for each language with --lang."
+            )
+    ids = sorted(languages)
+    return [ids[row] for row in np.random.default_rng(seed).permutation(len(ids))]
 
 
 def _shown(posts: tuple[str, ...]) -> str:

@@ -12,7 +12,8 @@ from gp_models.errors import InputError
 from gp_models.files import PathLike, as_path, content_hash, files_under, is_local, map_in_threads
 from pipelines.corpus.base import Corpus
 
-Inputs = Sequence[Corpus | PathLike | None]
+Input = Corpus | PathLike | None
+Inputs = Sequence[Input]
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,14 @@ class OutputKind:
     """What one command writes.
 
     `recognises` judges by the content, for a file whose checksum was not kept: one that was moved, or written on
-    another machine or by release 0.1.0. `objection` is said of a file that is no such output.
+    another machine or by release 0.1.0. `objection` is said of a file that is no such output,
+    and `elsewhere` tells how to write to another place.
     """
 
     command: str
     recognises: Callable[[UPath], bool]
     objection: str
+    elsewhere: str = "Choose another -o"
 
     def is_untouched(self, file: UPath, checksums: Mapping[UPath, str]) -> bool:
         return content_hash(file) == checksums[file] if file in checksums else self.recognises(file)
@@ -59,7 +62,7 @@ def check_replaceable(
             )
     if not overwrite:
         first = next(iter(foreign.values()))
-        raise InputError(f"{first} {kind.objection}. Choose another -o, or pass --overwrite to replace it.")
+        raise InputError(f"{first} {kind.objection}. {kind.elsewhere}, or pass --overwrite to replace it.")
 
 
 def _input_paths(inputs: Inputs) -> list[UPath]:

@@ -43,10 +43,12 @@ def generate_authors(lang: str, count: int, seed: int, lean: float = 1.35) -> li
 
 def write_corpus(folder: UPath, authors: int, seed: int, labelled: bool) -> None:
     """`authors` per language."""
-    list(map_in_threads(lambda file: write_atomically(folder / file[0], file[1]), _files(authors, seed, labelled)))
+    list(
+        map_in_threads(lambda file: write_atomically(folder / file[0], file[1]), corpus_files(authors, seed, labelled))
+    )
 
 
-def _files(count: int, seed: int, labelled: bool) -> Iterator[tuple[str, bytes | str]]:
+def corpus_files(count: int, seed: int, labelled: bool) -> Iterator[tuple[str, bytes | str]]:
     rng = random.Random(seed)
     for lang in WORDS:
         authors = generate_authors(lang, count, seed)

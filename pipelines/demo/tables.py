@@ -1,11 +1,16 @@
 """`python -m pipelines.demo.tables` writes the tutorial's two practice files, with generated text."""
 
-import sys
-from pathlib import Path
-
 import pandas as pd
+import typer
+from upath import UPath
 
+from pipelines.cli import OverwriteFiles, run_program
 from pipelines.demo.corpus import generate_authors
+from pipelines.destination import Destination
+from pipelines.outputs import csv_text
+from pipelines.user_files import OutputKind
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def practice_tables() -> dict[str, pd.DataFrame]:
@@ -21,9 +26,20 @@ def practice_tables() -> dict[str, pd.DataFrame]:
     }
 
 
+@app.command()
+def write_practice_tables(overwrite: OverwriteFiles = False) -> None:
+    """Write labelled.csv and debate.csv into the current folder."""
+    contents = {name: csv_text(table) for name, table in practice_tables().items()}
+
+    def is_practice_table(file: UPath) -> bool:
+        written = file.read_bytes().decode("utf-8-sig", "replace")
+        return written.splitlines() == contents[file.name].removeprefix("\ufeff").splitlines()
+
+    kind = OutputKind(
+        "demo.tables", is_practice_table, "is not the practice table", elsewhere="Run this in an empty folder"
+    )
+    Destination(kind, ".", list(contents), [], overwrite).write(contents)
+
+
 if __name__ == "__main__":
-    tables = practice_tables()
-    if taken := [name for name in tables if Path(name).exists()]:
-        sys.exit(f"{taken[0]} exists already. Run this in an empty folder.")
-    for name, table in tables.items():
-        table.to_csv(name, index=False)
+    run_program(app, "python -m pipelines.demo.tables")

@@ -13,6 +13,7 @@ from gp_models.layout import MODELS
 from gp_models.learned_fusion import FEWEST_PER_LABEL
 from gp_models.profiler import Profiler
 from gp_models.registry import MODELS as REGISTRY
+from pipelines.console import printable
 from pipelines.report import charts
 
 
@@ -42,7 +43,7 @@ def model_cards(summary: dict[str, Any], profiler: Profiler) -> Iterator[tuple[s
 
 
 def _render(template: str, summary: dict[str, Any], **more: Any) -> str:
-    return _templates().get_template(template).render(run=summary, **more)
+    return printable(_templates().get_template(template).render(run=summary, **more))
 
 
 @cache

@@ -11,6 +11,7 @@ from pipelines.console import printable
 
 _BLUE, _ORANGE, _GREY = "#2563a8", "#c8641b", "#707886"
 _MOST_GROUPS = 60
+CHART_DPI = 130
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -98,7 +99,7 @@ def study_chart(title: str, rows: Rows, summary: Mapping[str, Any]) -> bytes:
         axes.axhline(100 * level, color="black", linestyle=style, linewidth=1, label=f"{name} baseline")
     axes.set_xticks(range(len(features)), features, rotation=45 if len(features) > 7 else 0)
     axes.set(ylim=(0, 100), ylabel=f"{metric.replace('_', ' ').capitalize()} (%), with 95% interval")
-    axes.set_title(title, parse_math=False)
+    axes.set_title(printable(title), parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right upper", frameon=False)
     return _saved(figure, "png")
@@ -131,6 +132,6 @@ def _saved(figure: Any, format: str) -> bytes:
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "gp"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(
-            buffer := io.BytesIO(), format=format, dpi=130, metadata={"Date": None} if format == "svg" else {}
+            buffer := io.BytesIO(), format=format, dpi=CHART_DPI, metadata={"Date": None} if format == "svg" else {}
         )
     return buffer.getvalue()

@@ -3,42 +3,37 @@
 from typing import Any
 
 import pandas as pd
-from upath import UPath
 
-from gp_models.errors import InputError
-from gp_models.files import PathLike, reachable, write_atomically
-from pipelines.outputs import csv_text, output_path
+from gp_models.files import PathLike, reachable
+from pipelines.console import printable
+from pipelines.destination import Destination
+from pipelines.earlier_outputs import SHARES
+from pipelines.outputs import csv_text
+from pipelines.report.charts import shares_chart
+from pipelines.user_files import Input
 
 _ENDINGS = ("csv", "differences.csv", "png", "svg", "methods.txt")
 
 
-def share_files(output: PathLike, *inputs: PathLike | None) -> dict[str, UPath]:
-    """In a folder, or beside the CSV file that is named."""
+def share_files(output: PathLike, *inputs: Input, overwrite: bool = False) -> Destination:
+    """In a folder, or beside the CSV file that is named. Call it before the work: it raises if they are taken."""
     path = reachable(output)
     folder, stem = (path.parent, path.stem) if path.suffix.lower() == ".csv" else (path, "prevalence")
-    files = {ending: output_path(folder / f"{stem}.{ending}", *inputs) for ending in _ENDINGS}
-    if files["csv"].is_file() and not files["csv"].read_bytes().startswith(b"group,authors,"):
-        raise InputError(f"{files['csv']} holds something else than shares, perhaps your labels. Choose another -o.")
-    return files
+    return Destination(SHARES, folder, [f"{stem}.{ending}" for ending in _ENDINGS], inputs, overwrite)
 
 
-def write_share_files(result: dict[str, Any], files: dict[str, UPath]) -> list[str]:
-    if not files:
+def write_share_files(result: dict[str, Any], destination: Destination | None) -> list[str]:
+    if not destination:
         return []
-    from pipelines.report.charts import shares_chart
-
     groups = [*result["groups"], *([result["overall"]] if result["by"] else [])]
     contents: dict[str, bytes | str] = {
         "csv": _csv(groups, result["labels"]),
         **({"differences.csv": _csv(result["differences"], result["labels"])} if result["differences"] else {}),
         **{format: shares_chart(groups, result["labels"], format) for format in ("png", "svg")},
-        "methods.txt": f"{result['methods']}\n",
+        "methods.txt": f"{printable(result['methods'])}\n",
     }
-    # One from an earlier run would pass for this one's.
-    files["differences.csv"].unlink(missing_ok=True)
-    for ending, content in contents.items():
-        write_atomically(files[ending], content)
-    return [str(files[ending]) for ending in contents]
+    names = dict(zip(_ENDINGS, destination.files, strict=True))
+    return destination.write({names[ending]: content for ending, content in contents.items()})
 
 
 def _csv(rows: list[dict[str, Any]], labels: list[str]) -> str:

@@ -1,0 +1,2 @@
+model: nbm
+features: "token:1"
