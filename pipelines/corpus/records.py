@@ -1,4 +1,4 @@
-"""Tables whose rows are objects: JSON, JSON Lines and Parquet."""
+"""Tables whose rows are objects: JSON and JSON Lines."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -8,9 +8,9 @@ from typing import Any
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.files import open_bytes
 from pipelines.corpus.base import clean
 from pipelines.corpus.columns import has_column
+from pipelines.corpus.expansion import ExpansionLimit
 from pipelines.corpus.rows import Nested, Row, Table, TableOptions, as_text
 from pipelines.corpus.text_files import open_lines, open_text
 
@@ -34,8 +34,10 @@ def read_json_lines(path: UPath, options: TableOptions) -> Table:
 
 
 def read_json(path: UPath, options: TableOptions) -> Table:
+    limit = ExpansionLimit.of(path)
     with open_text(path, options.encoding) as file:
-        text = file.read(_LONGEST_DOCUMENT)
+        text = file.read(min(_LONGEST_DOCUMENT, limit.most_bytes + 1))
+    limit.check_bytes(len(text))
     if len(text) == _LONGEST_DOCUMENT:
         raise InputError(f"{path} has more than {_LONGEST_DOCUMENT:,} characters. Save it as .jsonl, a record a line.")
     if not (text := text.strip()):
@@ -46,25 +48,6 @@ def read_json(path: UPath, options: TableOptions) -> Table:
         return read_json_lines(path, options)
     records = _records_in(document, options, path)
     return _table(lambda: enumerate(records, start=1), path)
-
-
-def read_parquet(path: UPath, options: TableOptions) -> Table:
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetFile
-
-    def records(empty: bool = False) -> Iterator[tuple[int, Any]]:
-        with open_bytes(path) as file:
-            try:
-                parquet = ParquetFile(file)
-                if empty:
-                    yield 0, parquet.schema_arrow.empty_table().flatten().flatten().flatten().column_names
-                batches = () if empty else parquet.iter_batches(2000, use_threads=False)
-                yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), start=1)
-            except pa.ArrowException as error:
-                raise InputError(f"{path} is not a whole Parquet file: {error}") from None
-
-    ((_, headers),) = records(empty=True)
-    return Table(list(map(clean, headers)), _rows(records, path))
 
 
 def _records_in(document: Any, options: TableOptions, path: UPath) -> list[Any]:
@@ -100,11 +83,11 @@ def _of_author(key: str, row: dict[str, Any], options: TableOptions) -> dict[str
 
 def _table(records: Records, path: UPath) -> Table:
     # Any row may bring a new key.
-    headers = dict.fromkeys(chain.from_iterable(row for _, row in _rows(records, path)))
-    return Table(list(headers), _rows(records, path))
+    headers = dict.fromkeys(chain.from_iterable(row for _, row in record_rows(records, path)))
+    return Table(list(headers), record_rows(records, path))
 
 
-def _rows(records: Records, path: UPath) -> Iterator[tuple[int, Row]]:
+def record_rows(records: Records, path: UPath) -> Iterator[tuple[int, Row]]:
     for number, record in records():
         if not isinstance(record, dict):
             raise InputError(f"Record {number} of {path} is not an object with keys such as author and text.")

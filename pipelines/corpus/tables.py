@@ -2,8 +2,6 @@
 
 import pkgutil
 import re
-import sqlite3
-import weakref
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +13,9 @@ from gp_models.author import UNKNOWN_LANGUAGE, Author, check_length
 from gp_models.errors import InputError
 from pipelines.corpus.base import Corpus, Problems, clean, language_code
 from pipelines.corpus.columns import find_column, find_columns, guessed_label_column
+from pipelines.corpus.expansion import ExpansionLimit
 from pipelines.corpus.label_column import LabelColumn, TwoLabels
+from pipelines.corpus.post_store import PostStore
 from pipelines.corpus.rows import Nested, Row, Table, TableOptions, cell_text
 
 # What a spreadsheet makes of a long number, such as 1.23457E+18.
@@ -29,7 +29,7 @@ _READERS = {
     ".json": "records:read_json",
     ".jsonl": "records:read_json_lines",
     ".ndjson": "records:read_json_lines",
-    ".parquet": "records:read_parquet",
+    ".parquet": "parquet:read_parquet",
     ".xlsx": "workbook:read_workbook",
 }
 
@@ -62,21 +62,16 @@ def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) ->
     if "author" not in columns:
         problems.add("Tables without an author column, where each row is its own author", path.name)
 
-    # An author's rows may lie anywhere, so posts wait in a temporary database, which spills to disk.
-    posts = sqlite3.connect("", check_same_thread=False)
-    posts.execute("CREATE TABLE posts (author INTEGER, text TEXT)")
     profiles: dict[str, _Profile] = {}
     label_column = LabelColumn(str(path), options.label_map)
-    posts.executemany("INSERT INTO posts VALUES (?, ?)", _collect(table, columns, profiles, label_column, path))
-    posts.execute("CREATE INDEX by_author ON posts (author)")
+    posts = PostStore(_collect(table, columns, profiles, label_column, path), str(path))
     if not profiles:
         raise InputError(f"{path} has no rows.")
     labels = label_column.by_author()
 
     def read() -> Iterator[Author]:
         for author_id, profile in profiles.items():
-            rows = posts.execute("SELECT text FROM posts WHERE author = ? ORDER BY rowid", [profile.number])
-            if not (texts := tuple(text for (text,) in rows)):
+            if not (texts := posts.posts_of(profile.number)):
                 problems.add("Authors without any post", author_id)
             if len(profile.languages) > 1:
                 problems.add("Authors in several languages, each kept whole under their commonest", author_id)
@@ -92,13 +87,13 @@ def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) ->
             for combination in product(*lists):
                 yield author_id, list(map(clean, combination))
 
-    weakref.finalize(read, posts.close)
     return Corpus(str(path), read, problems, cells=cells)
 
 
 def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tuple[int, str, Row]]:
     """The rows that hold anything, each with its line number and its author's id."""
     cell = author_id = ""
+    limit, rows_as_authors = ExpansionLimit.of(path), 0
     # Counting empty rows too keeps made-up ids in step with the user's own row numbers.
     for position, (number, row) in enumerate(table.rows, start=1):
         if header is None:
@@ -114,6 +109,9 @@ def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tu
             continue
         if not author_id:
             raise InputError(f"Line {number} of {path} has no author. Fill in its {header!r} cell.")
+        if header is None:
+            # Each takes memory as an author, but no room in the file for an id.
+            limit.check_rows(rows_as_authors := rows_as_authors + 1, "rows")
         yield number, author_id, row
 
 

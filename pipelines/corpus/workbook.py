@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import openpyxl
 from openpyxl.utils.escape import unescape
@@ -16,6 +16,7 @@ from gp_models.errors import InputError
 from gp_models.files import open_bytes
 from pipelines.corpus.base import clean
 from pipelines.corpus.columns import has_column, header_likeness
+from pipelines.corpus.expansion import ExpansionLimit
 from pipelines.corpus.rows import HEADER_SEARCH_LINES, Table, TableOptions, as_text, under_headers
 
 
@@ -49,9 +50,13 @@ def read_workbook(path: UPath, options: TableOptions) -> Table:
 def _open(path: UPath, formulas: bool) -> Any:
     with open_bytes(path) as file:
         try:
+            with ZipFile(file) as archive:
+                ExpansionLimit.of(path).check_bytes(sum(part.file_size for part in archive.infolist()))
             # It warns of every style and extension that it does not know.
             with warnings.catch_warnings(action="ignore"):
                 workbook = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+        except InputError:
+            raise
         except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
             raise InputError(f"{path} is not an .xlsx workbook, or is damaged or locked ({error}).") from None
         yield workbook
