@@ -12,7 +12,7 @@ from gp_models.author import UNKNOWN_LANGUAGE, Author
 from gp_models.batches import author_batches
 from gp_models.errors import InputError
 from gp_models.files import PathLike, batched
-from gp_models.fusion import Answers
+from gp_models.fusion import Answers, Evidence
 from gp_models.label_spelling import parse_labels
 from gp_models.language_model import LanguageModel, Reading
 from gp_models.photos.results import PhotoResult, PhotoSettings, read_photo
@@ -51,8 +51,8 @@ class Profiler:
     ) -> pd.DataFrame:
         """A row per author, in their order. Photos are analysed here unless their results are given.
 
-        An answer less likely than `min_confidence` is left empty. `prior` gives the labels' shares among these
-        authors, where they are known to differ from the training corpus's.
+        An answer less likely than `min_confidence` is left empty, as is that for a language which the model lacks.
+        `prior` gives the labels' shares among these authors, where they are known to differ from the training corpus's.
         """
         tables = [table for _, table in self.predict_batches(authors, photos, min_confidence, prior)]
         if not tables:
@@ -72,18 +72,20 @@ class Profiler:
         if prior:
             prior = self._checked_prior(prior)
         for batch in author_batches(authors):
-            results = self._analyze_photos(batch) if photos is None else photos
+            results = self._analyze_photos(list(filter(self.serves, batch))) if photos is None else photos
             tables = []
             for lang, rows in self.by_language(batch).items():
                 own = [batch[row] for row in rows]
                 answers = self.answer(lang, own, self.read(lang, own), results, prior).with_confidence(min_confidence)
                 tables.append(prediction_table(own, lang, answers, self.labels).set_axis(rows))
+            if others := [row for row, author in enumerate(batch) if not self.serves(author)]:
+                tables.append(self._undetermined([batch[row] for row in others], prior).set_axis(others))
             yield batch, pd.concat(tables).sort_index()
 
     def by_language(self, authors: Sequence[Author]) -> dict[str, np.ndarray]:
-        """The rows that each language's model serves."""
-        langs = np.array([self.language_for(author) for author in authors])
-        return {str(lang): np.flatnonzero(langs == lang) for lang in np.unique(langs)}
+        """The rows that each language's model serves. Those that none does are missing."""
+        langs = np.array([self.language_for(author) if self.serves(author) else "" for author in authors])
+        return {str(lang): np.flatnonzero(langs == lang) for lang in np.unique(langs) if lang}
 
     def extractor(self, lang: str) -> Any:
         self.embed = self.embed or LocalEmbedder(self.weights)
@@ -111,19 +113,34 @@ class Profiler:
             answers = self.recipe.rule().decide(evidence, model.classes, model.prior)
         return answers.with_prior(model.prior, model.shares(prior)) if prior else answers
 
+    def serves(self, author: Author) -> bool:
+        """Whether there is a model for this author. Where either side names no language, a lone model will do."""
+        is_lone = len(self.languages) == 1
+        return author.lang in self.languages or (is_lone and UNKNOWN_LANGUAGE in (author.lang, *self.languages))
+
     def language_for(self, author: Author) -> str:
-        """Which of the models serves an author. Where either side names no language, a lone model does."""
-        if author.lang in self.languages:
-            return author.lang
-        if len(self.languages) == 1 and UNKNOWN_LANGUAGE in (author.lang, *self.languages):
-            return next(iter(self.languages))
+        """Which of the models serves an author. Ask `serves` first."""
+        if not self.serves(author):
+            raise InputError(f"Author {author.id} has {self.why_not_served(author)}.")
+        return author.lang if author.lang in self.languages else next(iter(self.languages))
+
+    def why_not_served(self, author: Author) -> str:
         known = ", ".join(self.languages)
         if author.lang == UNKNOWN_LANGUAGE:
-            raise InputError(f"No language is named for author {author.id}. Pass --lang with one of: {known}.")
-        raise InputError(
-            f"Author {author.id} writes in {author.lang!r}, but the model only knows: {known}. "
-            "Pick one of those with --lang, or train on that language."
-        )
+            return f"no named language (the model knows {known}: name one with --lang)"
+        return f"a language that the model lacks ({author.lang}, while it knows {known})"
+
+    def _undetermined(self, authors: Sequence[Author], prior: Mapping[str, float] | None) -> pd.DataFrame:
+        """As for an author without text, the probabilities are the labels' shares."""
+        classes, count = np.array(self.labels), len(authors)
+        shares = np.zeros(len(classes))
+        for model in self.languages.values():
+            shares[np.searchsorted(classes, model.classes)] += model.shares(prior or {}) / len(self.languages)
+        unread = np.full((count, len(classes)), np.nan)
+        evidence = Evidence(unread, FaceCounts.of([replace(author, photos=()) for author in authors], {}))
+        answers = Answers.of(evidence, classes, np.full(count, ""), unread, shares)
+        notes = np.array([self.why_not_served(author) for author in authors])
+        return prediction_table(authors, UNKNOWN_LANGUAGE, replace(answers, notes=notes), self.labels)
 
     def _checked_prior(self, given: Mapping[str, float]) -> dict[str, float]:
         """The shares, under the model's own spelling of each label."""

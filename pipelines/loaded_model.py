@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from gp_models.author import Author
+from gp_models.author import UNKNOWN_LANGUAGE, Author
+from gp_models.errors import InputError
 from gp_models.files import PathLike, batched
 from gp_models.store import load_profiler
 from pipelines.corpus import Corpus
@@ -21,13 +22,13 @@ class Prediction:
 
     def __init__(self, run: PathLike, corpus: Corpus, options: ComputeOptions) -> None:
         self.profiler, self.corpus = load_profiler(run, options.weights), corpus
+        # One --lang would settle this, where answering nobody would only hide it.
+        if not self.profiler.serves(Author("")) and all(author.lang == UNKNOWN_LANGUAGE for author in corpus):
+            known = ", ".join(self.profiler.languages)
+            raise InputError(f"No language is named in {corpus.source}. Pass --lang with one of: {known}.")
         self.profiler.embed = embeddings = EmbeddingCache(options.weights)
         encoders = {lang: self.profiler.extractor(lang).encoder_settings() for lang in self.profiler.languages}
-        paths: list[str] = []
-        for author in corpus if corpus.has_photos or any(encoders.values()) else ():
-            # A language that the model lacks should not show only after an hour of photos.
-            self.profiler.language_for(author)
-            paths += author.photos
+        paths = [photo for author in corpus for photo in author.photos] if corpus.has_photos else []
         with Runtime(options.address) as runtime:
             self.photos = analyzed(paths, options, runtime, self.profiler.photo_settings)
             for authors in batched(corpus if any(encoders.values()) else (), _ENCODED_AT_ONCE):
@@ -39,9 +40,12 @@ class Prediction:
         self, min_confidence: float = 0.0, prior: Mapping[str, float] | None = None
     ) -> Iterator[tuple[list[Author], pd.DataFrame]]:
         for authors, table in self.profiler.predict_batches(self.corpus, self.photos, min_confidence, prior):
-            for lang in {author.lang for author in authors} - self.profiler.languages.keys():
-                model = next(iter(self.profiler.languages))
-                self.corpus.found.add(f"Languages read with the model's only one, {model!r}", lang)
+            for author in authors:
+                if not self.profiler.serves(author):
+                    reason = self.profiler.why_not_served(author)
+                    self.corpus.found.add(f"Authors who are undetermined for {reason}", author.id)
+                elif (lang := self.profiler.language_for(author)) != author.lang:
+                    self.corpus.found.add(f"Languages read with the model's only one, {lang!r}", author.lang)
             yield authors, table
 
     def report_problems(self) -> list[str]:

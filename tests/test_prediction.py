@@ -50,10 +50,26 @@ def test_a_model_trained_without_photos_uses_the_vote_and_the_rule(tmp_path):
     assert row["note"] == "the photos overruled an unsure text score; unusable photos: 1"
 
 
-@pytest.mark.parametrize(("lang", "message"), [("lt", "only knows: ar, en"), ("und", "Pass --lang")])
-def test_a_language_that_the_model_lacks_is_refused_and_no_file_is_left(run, tmp_path, lang, message):
-    with pytest.raises(InputError, match=message):
-        pipelines.predict(run, [*NEW, Author("x", lang, ("a",))], tmp_path / "out.csv")
+@pytest.mark.parametrize(("lang", "reason"), [("lt", "the model lacks (lt"), ("und", "name one with --lang")])
+def test_a_language_that_the_model_lacks_is_undetermined(run, tmp_path, lang, reason):
+    authors = [NEW[0], replace(NEW[1], lang=lang), NEW[-1]]
+    result = pipelines.predict(run, authors, tmp_path / "out.parquet", prior={"female": 0.2})
+    table = pd.read_parquet(tmp_path / "out.parquet")
+    assert table[["lang", "gender"]].to_numpy().tolist() == [["en", "female"], [lang, ""], ["ar", "male"]]
+    assert (table["gender_text"][1], table["p_female"][1]) == ("", pytest.approx(0.2))
+    assert reason in table["note"][1]
+    assert result["undetermined"] == 1
+    assert result["problems"] == [f"Authors who are undetermined for {table['note'][1]}: 1 (en-0001)"]
+    assert pipelines.predict(run, authors, tmp_path / "pan", format="pan")["undetermined"] == 1
+    assert (tmp_path / "pan" / lang / "en-0001.xml").is_file()
+    model = gp_models.load(run)
+    assert model.predict(authors[1:2])["gender"].tolist() == [""]
+    assert {name: rows.tolist() for name, rows in model.by_language(authors).items()} == {"en": [0], "ar": [2]}
+
+
+def test_a_corpus_that_names_no_language_needs_lang_where_the_model_has_several(run, tmp_path):
+    with pytest.raises(InputError, match="Pass --lang with one of: ar, en"):
+        pipelines.predict(run, [replace(each, lang="und") for each in NEW], tmp_path / "out.csv")
     assert not list(tmp_path.iterdir())
 
 
