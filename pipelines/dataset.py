@@ -21,6 +21,12 @@ from pipelines.embeddings import EmbeddingCache
 from pipelines.fingerprint import fingerprint
 from pipelines.leaks import Traces, report_twins
 
+_NEEDS_WORDS = "Training needs posts with words, also where photos are given. Check --text-column."
+
+
+class TooFewAuthors(InputError):
+    pass
+
 
 @dataclass(frozen=True)
 class Readability:
@@ -43,18 +49,14 @@ class Dataset:
 
     @classmethod
     def of(cls, lang: str, authors: list[Author], leaders: np.ndarray, folds: int, seed: int) -> Self:
+        check_enough(lang, authors, leaders, folds)
         labels = np.array([author.label for author in authors])
         has_text = np.array([author.has_text for author in authors], bool)
-        leads = leaders == np.arange(len(authors))
-        check_enough(lang, Counter(labels[has_text & leads].tolist()), folds, int((~leads).sum()))
         return cls(lang, authors, Split(labels, deal_folds(labels, has_text, leaders, folds, seed), has_text), leaders)
 
     def with_copies(self, most: int, seed: int) -> Self:
         copies, owners = shortened_copies(self.authors, most, seed)
-        dataset = replace(self, copies=copies, split=replace(self.split, owners=owners))
-        if not dataset.readability.lengths.any():
-            check_enough(self.lang, Counter(), 2)
-        return dataset
+        return replace(self, copies=copies, split=replace(self.split, owners=owners))
 
     @property
     def rows(self) -> list[Author]:
@@ -87,24 +89,66 @@ def in_order(authors: Iterable[Author]) -> list[Author]:
 
 
 def datasets_by_language(
-    authors: Sequence[Author], folds: int, seed: int, digests: Mapping[str, Any] | None = None
+    authors: Sequence[Author],
+    folds: int,
+    seed: int,
+    digests: Mapping[str, Any] | None = None,
+    problems: Problems | None = None,
+    fewest: int = 0,
 ) -> list[Dataset]:
-    """`digests` tell photos by their content."""
+    """Labels and languages with too few authors are left out, and named in `problems`.
+
+    `digests` tell photos by their content. `fewest` is how many authors of two labels a search needs.
+    """
     if folds < 2:
         raise InputError(f"--folds must be at least 2, not {folds}.")
     check_seed(seed)
+    problems = problems or Problems()
     by_language = defaultdict(list)
     for author in in_order(authors):
         by_language[author.lang].append(author)
-    return [Dataset.of(lang, own, Traces.of(own, digests).leaders(), folds, seed) for lang, own in by_language.items()]
+    datasets, reasons = [], {}
+    for lang, writers in by_language.items():
+        try:
+            kept, leaders = _trainable(lang, writers, digests, folds, fewest)
+        except TooFewAuthors as error:
+            reasons[lang] = str(error)
+            continue
+        datasets.append(Dataset.of(lang, kept, leaders, folds, seed))
+        kept_labels = {author.label for author in kept}
+        for author in writers:
+            if author.label not in kept_labels:
+                problems.add(rare_label_problem(lang, author.label), author.id)
+    if not datasets:
+        raise InputError(" ".join(reasons.values()))
+    for lang, reason in reasons.items():
+        for author in by_language[lang]:
+            problems.add(f"{reason} Authors left out of training for that", author.id)
+    return datasets
+
+
+def _trainable(
+    lang: str, authors: list[Author], digests: Mapping[str, Any] | None, folds: int, fewest: int
+) -> tuple[list[Author], np.ndarray]:
+    """The authors whose label can be learned, and their leaders."""
+    # Leaving some out may part or join twins, and so change the counts.
+    while True:
+        leaders = Traces.of(authors, digests).leaders()
+        check_enough(lang, authors, leaders, folds, fewest)
+        if not (rare := rare_labels(authors, leaders)):
+            break
+        authors = [author for author in authors if author.label not in rare]
+    if not any(count_signs([author])[0] for author in authors):
+        raise TooFewAuthors(f"The language {lang!r} has only links, mentions, numbers or punctuation. {_NEEDS_WORDS}")
+    return authors, leaders
 
 
 def reported_datasets(
-    authors: Sequence[Author], folds: int, seed: int, digests: Mapping[str, Any], problems: Problems
+    authors: Sequence[Author], folds: int, seed: int, digests: Mapping[str, Any], problems: Problems, fewest: int = 0
 ) -> tuple[list[Dataset], list[str]]:
     """`datasets_by_language`, and the corpus's problems, which are also shown: they may be why it fails."""
     try:
-        datasets = datasets_by_language(authors, folds, seed, digests)
+        datasets = datasets_by_language(authors, folds, seed, digests, problems, fewest)
         for dataset in datasets:
             report_twins(dataset.authors, dataset.leaders, problems)
     finally:
@@ -117,20 +161,35 @@ def check_seed(seed: int) -> None:
         raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {seed}.")
 
 
-def check_enough(lang: str, counts: Counter[str], folds: int, twins: int = 0) -> None:
+def rare_labels(authors: Sequence[Author], leaders: np.ndarray) -> set[str | None]:
+    """A label needs two authors, so that one can be learned from while the other is scored."""
+    counts = _label_counts(authors, leaders)
+    return {author.label for author in authors if counts[author.label] < 2}
+
+
+def rare_label_problem(lang: str, label: str | None) -> str:
+    return f"Authors left out of training because too few of the language {lang!r} are labelled {label!r}"
+
+
+def check_enough(lang: str, authors: Sequence[Author], leaders: np.ndarray, folds: int, fewest: int = 0) -> None:
+    counts, twins = _label_counts(authors, leaders), int((leaders != np.arange(len(leaders))).sum())
     have = ", ".join(f"{count} {label}" for label, count in counts.most_common(10)) or "none"
     besides = f", besides {twins} who repeat their posts or photos" if twins else ""
     where = f"The language {lang!r} has these labelled authors with text: {have}{besides}."
     if not counts:
-        raise InputError(f"{where} Training needs posts with words, also where photos are given. Check --text-column.")
+        raise TooFewAuthors(f"{where} {_NEEDS_WORDS}")
     if len(counts) < 2:
-        raise InputError(f"{where} Training needs at least two labels. Check the labels, or pick another --lang.")
-    if (runner_up := counts.most_common(2)[1][1]) < folds:
+        raise TooFewAuthors(f"{where} Training needs at least two labels. Check the labels, or add authors.")
+    if (runner_up := counts.most_common(2)[1][1]) < fewest:
+        raise TooFewAuthors(
+            f"{where} That is too few authors to tune on: the search needs {fewest} each of two labels. "
+            "Use `train`, or add authors."
+        )
+    if runner_up < folds:
         fix = f"Pass --folds {runner_up}, or add authors." if runner_up > 1 else "Add authors."
-        raise InputError(f"{where} That is too few for {folds} folds, which need {folds} each of two labels. {fix}")
-    for label, count in counts.items():
-        if count == 1:
-            raise InputError(
-                f"Only one author of the language {lang!r} is labelled {label!r}, too few to learn from. "
-                "Correct that label, empty it, or add authors."
-            )
+        raise TooFewAuthors(f"{where} That is too few for {folds} folds, which need {folds} each of two labels. {fix}")
+
+
+def _label_counts(authors: Sequence[Author], leaders: np.ndarray) -> Counter[str | None]:
+    """Of the authors with text, and twins count once."""
+    return Counter(author.label for row, author in enumerate(authors) if author.has_text and leaders[row] == row)

@@ -1,6 +1,7 @@
 """What a label means, by whichever way it comes in."""
 
 import gzip
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -14,6 +15,7 @@ from pipelines.cli_options import corpus_options, parse_prior
 from pipelines.corpus import as_corpus
 from pipelines.corpus.labels import read_labels
 from pipelines.corpus.rows import TableOptions
+from pipelines.dataset import datasets_by_language
 from pipelines.demo.corpus import generate_authors
 from pipelines.outputs import write_table
 from tests.helpers import write_csv
@@ -203,3 +205,71 @@ def test_lang_counts_the_authors_whom_it_leaves_out(tmp_path):
     for corpus, examples in (table, "es/2, lt/3"), (read_corpus(tmp_path, lang="en"), "es/1, lt/1"):
         assert len(corpus) == 1
         assert corpus.problems == [f"Authors left out because --lang picks another language: 2 ({examples})"]
+
+
+def test_ambiguous_labels_stop_only_the_commands_that_use_them(run, tmp_path):
+    letters = {"female": "M", "male": "V"}
+    authors = [replace(author, label=letters[author.label]) for author in generate_authors("en", 20, 1, lean=4)]
+    table = write_csv(tmp_path / "posts.csv", authors)
+    assert pipelines.predict(run, table, tmp_path / "out.csv")["authors"] == 20
+    assert pipelines.sample(table, 5, tmp_path / "sample.csv")["sampled"] == 5
+    assert pipelines.prevalence(run, table)["overall"]["authors"] == 20
+    assert pipelines.explain(run, table, author="en-0000")["for"] == "female"
+    (problem,) = pipelines.check(table)["problems"]
+    assert "--label-map M=…,V=…" in problem
+    for command in (pipelines.train, pipelines.tune, pipelines.compare):
+        with pytest.raises(InputError, match="--label-map"):
+            command(table, tmp_path / "run")
+    with pytest.raises(InputError, match="--label-map"):
+        pipelines.evaluate(run, table)
+    mapped = pipelines.evaluate(run, read_corpus(table, label_map="M=female,V=male"))
+    assert mapped["languages"]["en"]["accuracy"]["text"] > 0.8
+
+
+RARE = [
+    *TRAINING,
+    Author("rare", "en", "a post of my own", label="nonbinary"),
+    Author("silent", "en", label="other"),
+    *generate_authors("ar", 3, 0),
+    *(Author(f"links{row}", "es", f"https://example.org/{row}", label=TRAINING[row].label) for row in range(8)),
+]
+
+
+def test_a_label_or_language_with_too_few_authors_is_left_out_and_named(run, tmp_path):
+    metrics = pipelines.train(RARE, tmp_path / "run", folds=3).metrics
+    assert metrics["languages"] == run.metrics["languages"]
+    nonbinary, other, arabic, spanish = metrics["problems"]
+    assert nonbinary.endswith("labelled 'nonbinary': 1 (rare)")
+    assert other.endswith("labelled 'other': 1 (silent)")
+    assert "'ar' has these labelled authors with text: 2 female, 1 male" in arabic
+    assert arabic.endswith("3 (ar-0000, ar-0001, ar-0002)")
+    assert "'es' has only links" in spanish
+    assert nonbinary in pipelines.check(RARE)["problems"]
+    study = written(tmp_path / "study.yaml", "model: nbm")
+    assert (
+        pipelines.compare(RARE, tmp_path / "compare", study=study, folds=3).metrics["problems"] == metrics["problems"]
+    )
+
+
+def test_a_search_leaves_out_a_language_that_only_training_could_learn():
+    authors = TRAINING + generate_authors("ar", 8, 0)
+    assert [each.lang for each in datasets_by_language(authors, 3, 0)] == ["ar", "en"]
+    assert [each.lang for each in datasets_by_language(authors, 3, 0, fewest=6)] == ["en"]
+
+
+def test_a_corpus_without_a_trainable_language_is_refused_with_each_reason(tmp_path):
+    with pytest.raises(InputError, match=r"'ar'.*Add authors.*'en'.*Pass --folds 2"):
+        pipelines.train(TRAINING[:4] + generate_authors("ar", 3, 0), tmp_path)
+
+
+def test_check_points_out_typos_and_codes_but_not_other_labels(tmp_path):
+    cells = ["female", "male", "nonbinary"] * 3 + ["femal", "mael", "wman", "non-binary", "unkown", "9", "bot", "other"]
+    details = pipelines.check(from_table(tmp_path, cells))["details"]
+    assert details["Labels that look like typos (see --label-map)"] == [
+        "'femal' (1) for 'female'",
+        "'mael' (1) for 'male'",
+        "'wman' (1) for 'female'",
+        "'non-binary' (1) for 'nonbinary'",
+        "'unkown' (1) for 'unknown'",
+    ]
+    assert details["Labels that are each a class of their own, unless --label-map recodes them"] == ["'9' (1)"]

@@ -70,5 +70,7 @@ def as_corpus(authors: Authors) -> Corpus:
     if not held or not all(isinstance(author, Author) for author in held):
         raise InputError("Expected a corpus from read_corpus, its path, or one or more gp_models.Author.")
     meanings = parse_labels({author.label for author in held if author.label})
-    held = [replace(author, label=meanings[author.label]) if author.label else author for author in held]
+    for row, author in enumerate(held):
+        if author.label and meanings[author.label] != author.label:
+            held[row] = replace(author, label=meanings[author.label])
     return Corpus("the given authors", held.__iter__, Problems(), any(author.photos for author in held))
