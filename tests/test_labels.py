@@ -148,7 +148,7 @@ def test_a_prior_is_spelled_like_labels(run):
 
 
 def test_a_label_file_tells_labelled_from_blank_and_unknown(tmp_path):
-    rows = "Order,author,gender\n3,c,9\n1.0,a,F\n2,b,\n,e,can't tell\n5,d,M\n"
+    rows = "Order,author,gender\n3,c,9\n1.0,a,F\n2,b,\n,e,can't tell\n5E+00,d,M\n"
     labels = read_labels(written(tmp_path / "labels.csv", rows), TableOptions(label_map="9="))
     assert list(labels.by_author.items()) == [("c", None), ("a", "female"), ("b", None), ("e", None), ("d", "male")]
     assert (labels.unknown, labels.order) == ({"c", "e"}, {"c": 3, "a": 1, "b": 2, "d": 5})

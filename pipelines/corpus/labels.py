@@ -1,7 +1,7 @@
 """Labels in a file of their own."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from upath import UPath
@@ -21,7 +21,6 @@ from pipelines.corpus.text_files import WrongEncoding, open_lines
 # Columns by which a table of predictions is known, besides its probabilities.
 _PREDICTION_COLUMNS = ("gender_text", "gender_photos", "faces", "in_training", "searched")
 _GUESS_COLUMNS = ("gender", "gender_text", "gender_photos")
-_WHOLE_NUMBER = re.compile(r"(\d{1,18})(\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,10 @@ def _read_label_table(path: UPath, options: TableOptions) -> Labels:
     for number, author_id, row in rows_by_author(table, columns["author"], path):
         by_author[author_id] = None
         label_column.add(author_id, cell_text(row, columns["label"]), number)
-        if place := _WHOLE_NUMBER.fullmatch(cell_text(row, order_header).strip()):
-            order.setdefault(author_id, int(place[1]))
+        # A spreadsheet may write a whole number as 1.0 or 1E+00.
+        with suppress(ValueError):
+            if (place := float(cell_text(row, order_header))).is_integer():
+                order.setdefault(author_id, int(place))
     coded = label_column.by_author()
     # A model of other labels names its probabilities after those.
     _refuse_predictions(path, table.headers, options.label_column, set(filter(None, coded.values())))
