@@ -82,6 +82,7 @@ def test_up_submit_and_down(hosts, job, tmp_path, monkeypatch):
     assert up.returncode == 0, up.stdout + up.stderr
     wait_until(lambda: any("raylet/raylet" in title for title in descendants(hosts[1]).values()), 90)
     assert not is_open(HEAD, 8265)
+    assert "ray==" in (tmp_path / WORKER / "gender-profiler/cluster/head-versions.txt").read_text()
 
     tunnel = subprocess.Popen(["ray", "dashboard", file], cwd=ROOT, stdout=subprocess.DEVNULL, stdin=subprocess.PIPE)
     wait_until(lambda: is_open("127.0.0.1", 8265))
