@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -60,6 +62,18 @@ def test_both_scans_equal_a_convolution_of_each_unpadded_document(documents, win
             if len(document) >= len(weight):
                 scores = F.conv1d(layer.embedding[document].T, weight.permute(1, 2, 0), layer.bias[column])
                 expected[row, column] = F.relu(scores).max(dim=1).values
+                places = layer.best_places(ids[row])[column]
+                torch.testing.assert_close(scores[range(filters), places], scores.max(dim=1).values)
     torch.testing.assert_close(layer(ids), expected)
     maxima = torch_maxima(layer.embedding, list(layer.weights), np.concatenate(ids), np.cumsum([0, *map(len, ids)]))
     torch.testing.assert_close(F.relu(maxima + layer.bias), expected)
+
+
+def test_a_torch_without_mkl_as_on_apple_silicon_needs_no_private_operator():
+    layer, documents = WindowMax(21, 5, [2, 3], 4), [np.arange(20)]
+    expected = layer(documents)
+    with (
+        mock.patch.object(torch.backends.mkl, "is_available", return_value=False),
+        mock.patch.object(torch.ops, "mkldnn", None),
+    ):
+        torch.testing.assert_close(layer(documents), expected)
