@@ -37,7 +37,7 @@ from pipelines.cli_options import (
     with_groups,
 )
 from pipelines.console import say
-from pipelines.errors import RunFailed
+from pipelines.errors import RunFailed, storage_errors_explained
 
 OverwriteFiles = Annotated[
     bool,
@@ -300,7 +300,8 @@ def run_program(program: typer.Typer, name: str) -> None:
     # As an exception, so that Ray is shut down and locks are released.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        program(prog_name=name)
+        with storage_errors_explained():
+            program(prog_name=name)
     except (InputError, RunFailed, OSError) as error:
         if os.environ.get("GP_DEBUG"):
             raise
