@@ -104,7 +104,7 @@ def test_faces_writes_a_row_per_file_and_caches_by_content_and_settings(tmp_path
     for name, content in {"a.JPG": PORTRAIT, "b.jpg": SCENES[2], "c.jpg": b""}.items():
         (folder / name).write_bytes(content)
     summary = pipelines.faces(folder, tmp_path / "faces.csv", detector="haar")
-    assert (tmp_path / "faces.csv").read_text().splitlines() == [
+    assert (tmp_path / "faces.csv").read_text("utf-8-sig").splitlines() == [
         "photo,status,faces,female,male",
         "a.JPG,ok,1,1,0",
         "b.jpg,ok,0,0,0",
@@ -171,4 +171,4 @@ def test_a_download_that_fails_is_tried_once_however_many_photos_there_are(tmp_p
 def test_a_name_that_is_not_utf8_stops_nothing(tmp_path):
     (tmp_path / os.fsdecode(b"caf\xe9.jpg")).write_bytes(PORTRAIT + b"new")
     pipelines.faces(tmp_path, tmp_path / "faces.csv", detector="haar")
-    assert (tmp_path / "faces.csv").read_text().splitlines()[1] == "caf\\udce9.jpg,ok,1,1,0"
+    assert (tmp_path / "faces.csv").read_text("utf-8-sig").splitlines()[1] == "caf\\udce9.jpg,ok,1,1,0"
