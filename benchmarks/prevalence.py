@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from gp_models.prevalence.groups import TextSurvey, from_parts, from_sample
 from quapy.method import aggregative
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from benchmarks.common import data, record
 from benchmarks.held_out import first_posts, held_out
-from gp_models.prevalence.groups import TextSurvey, from_parts, from_sample
 from pipelines import read_corpus
 
 RUNS = [("en", 0), ("en", 1), ("en", 2), ("es", 0), ("es", 1), ("es", 2)]

@@ -11,7 +11,7 @@ from gp_models.calibration import Calibration
 from gp_models.fusion import Evidence
 from gp_models.learned_fusion import LearnedFusion
 from gp_models.photos.vote import FaceCounts
-from gp_models.prevalence.shares import Reference
+from gp_models.prevalence.reference import Reference
 from gp_models.prevalence.shift import WordProfile
 from gp_models.text.head import member_scores
 from gp_models.text.usable import count_signs, known_scripts, usable_lengths, why_unusable

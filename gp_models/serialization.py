@@ -12,7 +12,7 @@ from scipy import sparse
 from gp_models.calibration import Calibration
 from gp_models.language_model import SecondLevel
 from gp_models.learned_fusion import LearnedFusion, PhotoStack
-from gp_models.prevalence.shares import Reference
+from gp_models.prevalence.reference import Reference
 from gp_models.prevalence.shift import WordProfile
 from gp_models.ridge import Ridge
 from gp_models.text.vocabulary import Vocabulary

@@ -15,7 +15,7 @@ from gp_models.language_model import Reading, SecondLevel
 from gp_models.learned_fusion import LearnedFusion, can_learn
 from gp_models.photos.scenes import Scenes
 from gp_models.photos.vote import FaceCounts
-from gp_models.prevalence.shares import Reference
+from gp_models.prevalence.reference import Reference
 from gp_models.prevalence.shift import WordProfile
 from gp_models.profiler import PhotoResults
 from gp_models.recipe import Recipe

@@ -9,7 +9,9 @@ import pytest
 import pipelines
 from gp_models import Author, InputError
 from gp_models.logit import softmax
-from gp_models.prevalence.shares import Reference, from_labelled_sample
+from gp_models.prevalence.adjusted import Scores, adjusted_count
+from gp_models.prevalence.labelled import from_labelled_sample
+from gp_models.prevalence.reference import Reference
 from pipelines.demo.corpus import WORDS, generate_authors
 from tests.helpers import run_cli, write_csv
 
@@ -58,15 +60,10 @@ def test_the_adjusted_count_covers_at_any_share_and_length(length, widest):
             scores(targets, lengths, rng), lengths, targets, np.arange(3000) % 1000, np.arange(3000) // 2 % 10, 1
         )
         own, own_lengths = (np.arange(500) >= share * 500) * 1, np.full(500, length)
-        if (
-            shares := reference.adjusted_count(scores(own, own_lengths, rng), own_lengths, np.full(2, 0.5), seed)
-        ) is None:
-            continue
-        low, high = shares.interval
+        texts = Scores(scores(own, own_lengths, rng), own_lengths, np.arange(500), 500)
+        low, high = adjusted_count(reference, texts, np.full(2, 0.5), seed, rng).shares.interval
         covered.append(low[0] <= 1 - own.mean() <= high[0])
         widths.append(high[0] - low[0])
-    # Now and then, a small reference cannot show that short texts tell the labels apart.
-    assert len(covered) >= (80 if length == 100 else 76)
     assert np.mean(covered) >= 0.9
     assert np.mean(widths) < widest
 
@@ -75,11 +72,11 @@ def test_a_labelled_sample_covers_with_any_model_and_is_narrower_with_a_good_one
     rng, widths = np.random.default_rng(0), {}
     for length in (0, 200):
         intervals, truths = [], np.linspace(0.02, 0.98, 200)
-        for seed, share in enumerate(truths):
+        for share in truths:
             targets = (np.arange(500) >= share * 500) * 1
             sampled = np.where(rng.permutation(500) < 100, targets, -1)
             intervals.append(
-                [end[0] for end in from_labelled_sample(scores(targets, length, rng), sampled, seed).interval]
+                [end[0] for end in from_labelled_sample(scores(targets, length, rng), sampled, rng).interval]
             )
         low, high = np.transpose(intervals)
         assert np.mean((low <= truths) & (truths <= high)) >= 0.92
@@ -116,7 +113,7 @@ def test_groups_their_difference_and_the_files(run, tmp_path):
     assert difference["shares"]["female"]["high"] < -0.3
     assert pd.read_csv(tmp_path / "prevalence.csv")["group"].unique().tolist() == ["$x$ <b>", "'=cmd", "all"]
     assert "$x$ &lt;b&gt;" in (tmp_path / "prevalence.svg").read_text()
-    assert "1 authors had no usable text" in (tmp_path / "prevalence.methods.txt").read_text()
+    assert "1 author had no usable text" in (tmp_path / "prevalence.methods.txt").read_text()
 
 
 def test_undetermined_authors_widen_the_interval_by_their_number(run):

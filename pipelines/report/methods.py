@@ -1,56 +1,93 @@
 """`prevalence`'s result as a paragraph for a paper."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from gp_models import __version__
 from gp_models.author import UNKNOWN_LANGUAGE
 from gp_models.profiler import Profiler
 
-_METHODS = {
-    "adjusted count": (
-        "Shares were corrected for the classifier's errors by probabilistic adjusted classify and count, with its "
-        "error rates taken from held-out training texts of the same lengths. The 95% intervals are for the group's "
-        "own share, and include the uncertainty of those rates. They assume that, apart from gender, the group writes "
-        "like the training authors, which was tested on its use of the 300 commonest tokens."
-    ),
-    "adjusted count and mean probability": (
-        "Where a group's language differed somewhat from the training authors', its 95% interval spans two estimates: "
-        "the classifier's mean probability, and that probability corrected for its held-out error rates "
-        "(probabilistic adjusted classify and count). The midpoint is given."
-    ),
-    "labelled sample": (
-        "A simple random sample of {labelled} authors was labelled, and combined with the classifier's probabilities "
-        "by prediction-powered inference (PPI++). Those 95% intervals do not rest on the classifier being right."
-    ),
-}
+_ADJUSTED_COUNT = (
+    "Shares were corrected for the classifier's errors by probabilistic adjusted classify and count, with its "
+    "error rates taken from held-out training texts of the same lengths. Longer feeds were scored in pieces. The 95% "
+    "intervals are for the group's own share, and include the uncertainty of those rates. They assume that, apart "
+    "from gender, the group writes like the training authors, which was tested on its use of the 300 commonest tokens "
+    "and on the spread of its scores."
+)
+_SPANNED = (
+    "Where a group's language differed somewhat from the training authors', its 95% interval spans two estimates: "
+    "the classifier's mean probability, and that probability corrected for its held-out error rates "
+    "(probabilistic adjusted classify and count). The estimate lies between the latter and their midpoint, nearer "
+    "the midpoint the clearer the difference was."
+)
 
 
 def methods_paragraph(result: dict[str, Any], profiler: Profiler) -> str:
-    everyone, groups = result["overall"], [result["overall"], *result["groups"]]
-    sentences = [
-        f"We estimated the gender composition of {everyone['authors']:,} authors"
-        + ("" if result["languages"] == [UNKNOWN_LANGUAGE] else f" (language: {', '.join(result['languages'])})")
-        + (f", grouped by {result['by']}," if result["by"] else "")
-        + f" with gender-profiler {__version__} and its {profiler.recipe.name} model."
-    ]
-    for lang, model in profiler.languages.items():
-        if model.level and lang in result["languages"]:
-            authors, accuracy = model.level.reference.summary()
-            where = f" ({lang})" if len(profiler.languages) > 1 else ""
-            sentences.append(
-                f"It was trained on {authors:,} labelled authors{where}, "
-                f"with a cross-validated accuracy of {accuracy:.0%} from text."
-            )
-    used = {group["method"] for group in groups}
-    sentences += [text.format(labelled=everyone["labelled"]) for method, text in _METHODS.items() if method in used]
-    if everyone["undetermined"]:
-        allowance = ", and the intervals allow for any gender among them" if used - {"labelled sample", None} else ""
-        sentences.append(f"{everyone['undetermined']:,} authors had no usable text{allowance}.")
+    sentences = [*_about_the_model(result, profiler), *(_with_sample if result["sample"] else _without_labels)(result)]
     if withheld := sum(group["status"] == "withheld" for group in result["groups"]):
-        sentences.append(
-            f"No estimate is given for {withheld} of {len(result['groups'])} group(s), where it would not be valid."
-        )
+        groups = _counted(len(result["groups"]), "group")
+        sentences.append(f"No estimate is given for {withheld} of {groups}, where it would not be valid.")
     if len(result["differences"]) > 1:
         sentences.append("The intervals of differences are not adjusted for multiple comparisons.")
     sentences.append("Gender here is a statistical guess at the labels of the training data, not anyone's identity.")
     return " ".join(sentences)
+
+
+def _about_the_model(result: dict[str, Any], profiler: Profiler) -> Iterator[str]:
+    named = [lang for lang in result["languages"] if lang != UNKNOWN_LANGUAGE]
+    yield (
+        f"We estimated the gender composition of {_counted(result['overall']['authors'], 'author')}"
+        + (f" (language: {', '.join(named)})" if named else "")
+        + (f", grouped by {result['by']}," if result["by"] else "")
+        + f" with gender-profiler {__version__} and its {profiler.recipe.name} model."
+    )
+    for lang, model in profiler.languages.items():
+        if model.level and lang in result["languages"]:
+            reference, where = model.level.reference, f" ({lang})" if len(profiler.languages) > 1 else ""
+            yield (
+                f"It was trained on {len(reference.whole_rows):,} labelled authors{where}, "
+                f"with a cross-validated accuracy of {reference.accuracy:.0%} from text."
+            )
+
+
+def _without_labels(result: dict[str, Any]) -> Iterator[str]:
+    everyone, methods = result["overall"], {group["method"] for group in (result["overall"], *result["groups"])}
+    if everyone["in_training"]:
+        yield f"The training data held {everyone['in_training']:,} of these authors, who count with their label there."
+    if "adjusted count" in methods:
+        yield _ADJUSTED_COUNT
+    if "adjusted count and mean probability" in methods:
+        yield _SPANNED
+    if everyone["undetermined"]:
+        allowance = ", and the intervals allow for any gender among them" if methods - {None} else ""
+        yield f"{_counted(everyone['undetermined'], 'author')} had no usable text{allowance}."
+
+
+def _with_sample(result: dict[str, Any]) -> Iterator[str]:
+    sample, everyone = result["sample"], result["overall"]
+    reached = sample["labelled"] + sample["skipped"] + sample["unknown"]
+    if reached == sample["labelled"]:
+        yield f"A simple random sample of {_counted(reached, 'author')} was labelled."
+    else:
+        yield (
+            f"Of a simple random sample of {reached:,} authors, we labelled {sample['labelled']:,}, skipped "
+            f"{sample['skipped']:,} and coded {sample['unknown']:,} as unknown. The intervals allow any gender for "
+            "those without a label, while the estimates take them to be like the labelled."
+        )
+    if sample["not_reached"]:
+        yield f"Coding stopped before the last {_counted(sample['not_reached'], 'author')} drawn, in random order."
+    yield (
+        "The labels were combined with the classifier's probabilities by prediction-powered inference (PPI++), so "
+        "the 95% intervals do not rest on the classifier being right."
+    )
+    if everyone["in_training"]:
+        yield (
+            f"For the {_counted(everyone['in_training'], 'author')} who trained it, out-of-fold probabilities were "
+            "used, and the classifier was discounted as far as it had learned from the sample."
+        )
+    if everyone["undetermined"]:
+        yield f"{_counted(everyone['undetermined'], 'author')} had no usable text."
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
