@@ -5,20 +5,26 @@ get a percentile bootstrap over the group.
 """
 
 import re
+import tempfile
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from gp_models.prevalence.groups import TextSurvey, from_parts, from_sample
 from quapy.method import aggregative
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from benchmarks.common import data, record
 from benchmarks.held_out import first_posts, held_out
-from pipelines import read_corpus
+from gp_models.prevalence.estimate import from_parts
+from gp_models.prevalence.labelled import NOT_SAMPLED, from_sample
+from gp_models.prevalence.survey import TextSurvey
+from pipelines import prevalence, read_corpus, sample, train
 
 RUNS = [("en", 0), ("en", 1), ("en", 2), ("es", 0), ("es", 1), ("es", 2)]
 SIZE, LABELS, RESAMPLES = 500, 100, 60
+REUSED_SAMPLES = 60
 TOPICS = {
     "en": "football game beer hair wine dog cat trump music coffee birthday book school christmas movie mum baby car "
     "church science business wedding rugby dress pizza election art health holiday police",
@@ -83,24 +89,28 @@ def scenarios(lang, authors, rng):
 def outcomes(profiler, quantifiers, lang, name, authors, groups, rng):
     model, reading = profiler.languages[lang], profiler.read(lang, authors)
     usable, is_male = reading.lengths > 0, np.array([author.label == "male" for author in authors])
-    probabilities, survey = np.where(usable[:, None], reading.probabilities, model.prior), TextSurvey(model)
+    probabilities = np.where(usable[:, None], reading.probabilities, model.prior)
     if "labels" not in name:
-        rows = {number: np.cumsum(usable)[own[usable[own]]] - 1 for number, own in enumerate(groups)}
-        survey.add(
-            [authors[row] for row in np.flatnonzero(usable)], probabilities[usable], reading.lengths[usable], rows
+        survey, members = TextSurvey(model, model.level, partial(profiler.read, lang), 0), list(map(set, groups))
+        numbers = survey.add(
+            authors, [[group for group, rows in enumerate(members) if row in rows] for row in range(len(authors))]
         )
     for number, rows in enumerate(groups):
-        found = {"scenario": name, "lang": lang, "truth": 1 - is_male[rows].mean()}
+        found, draws = (
+            {"scenario": name, "lang": lang, "truth": 1 - is_male[rows].mean()},
+            np.random.default_rng(number),
+        )
         if "labels" in name:
-            ours = from_sample(
-                probabilities[rows], np.where(rng.permutation(len(rows)) < LABELS, is_male[rows], -1), number
-            )
+            states = np.where(rng.permutation(len(rows)) < LABELS, is_male[rows], NOT_SAMPLED)
+            ours = from_sample(probabilities[rows], states, np.zeros(len(rows), bool), 0, draws)
         else:
-            ours = from_parts([(survey.estimate(number, None, number), usable[rows].sum())], (~usable[rows]).sum(), 2)
+            readable = numbers[rows][numbers[rows] >= 0]
+            estimate = survey.estimate(number, readable, None, draws)
+            ours = from_parts([(estimate, len(readable))], len(rows) - len(readable), 2)
             for method, quantifier in quantifiers.items():
                 samples = [rows, *(rng.choice(rows, len(rows)) for _ in range(RESAMPLES))]
-                estimate, *draws = (quantifier.predict(probabilities[each])[0] for each in samples)
-                low, high = np.quantile(draws, [0.025, 0.975], method="weibull")
+                estimate, *resampled = (quantifier.predict(probabilities[each])[0] for each in samples)
+                low, high = np.quantile(resampled, [0.025, 0.975], method="weibull")
                 yield found | {"method": method, "estimate": estimate, "low": low, "high": high, "status": "ok"}
         ends = (
             zip(("estimate", "low", "high"), (ours.shares.estimate, *ours.shares.interval), strict=True)
@@ -108,6 +118,23 @@ def outcomes(profiler, quantifiers, lang, name, authors, groups, rng):
             else ()
         )
         yield found | {"method": "ours", "status": ours.status} | {end: values[0] for end, values in ends}
+
+
+def reused_samples():
+    """200 of 2,000 bloggers, with two posts each, are labelled. They train the model, and are the sample too."""
+    women, men = (
+        first_posts([author for author in read_corpus(data("corpora", "blogs.jsonl")) if author.label == label], 2)
+        for label in ("female", "male")
+    )
+    by_id = {author.id: author for author in women[:700] + men[:1300]}
+    for seed in range(REUSED_SAMPLES):
+        with tempfile.TemporaryDirectory() as folder:
+            sample(by_id.values(), 200, file := Path(folder, "sample.csv"), seed=seed)
+            drawn = [by_id[author_id] for author_id in pd.read_csv(file, dtype=str)["author"]]
+            pd.read_csv(file, dtype=str).assign(gender=[author.label for author in drawn]).to_csv(file, index=False)
+            group = prevalence(train(drawn, Path(folder, "run")), by_id.values(), labels=file)["overall"]
+        found = {"scenario": "blogs, 200 labels that also train", "lang": "en", "truth": 0.35, "method": "ours"}
+        yield found | {"status": group["status"]} | (group["shares"]["female"] if group["shares"] else {})
 
 
 def summary(rows):
@@ -128,7 +155,7 @@ def main():
         (run, profiler, authors), rng = held_out(lang, seed=seed), np.random.default_rng(seed)
         for scenario in scenarios(lang, authors, rng):
             rows += outcomes(profiler, peers(run), lang, *scenario, rng)
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame([*rows, *reused_samples()])
     by_method = [
         {"scenario": name, "method": method, "lang": "all", **summary(own)}
         for (name, method), own in table.groupby(["scenario", "method"], sort=False)
