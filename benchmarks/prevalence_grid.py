@@ -26,7 +26,7 @@ CORPORA = {f"pan18-{lang}": f"pan18/{lang}" for lang in ("en", "es", "ar")} | {
 }
 # The method was final before it first met these.
 KEPT_OUT = "pan18-es", "pan18-ar", "cowsl2h", "uagec", "profiles"
-MODELS_BY_SIZE = {"150": 4, "1000": 4, "all": 2}
+MODELS_BY_SIZE = {"150": 3, "1000": 3, "all": 1}
 WOMEN = {"balanced": 0.5, "2% women": 0.02}
 # A model is trained on a fifth of each feed, which leaves room for longer ones, or on all of it.
 MULTIPLES_BY_FEED = {0.2: (0.5, 1, 2, 5), 1: (0.5, 1)}
@@ -126,7 +126,7 @@ def measure(corpus):
             cell = {"corpus": corpus, "model": name, "size": size, "balance": balance, "feed": feed}
             for multiple in MULTIPLES_BY_FEED[feed]:
                 groups = draw_groups(*parts, rng)
-                places = {"run": run} | ({"models/": run / "models"} if multiple in (1, 5) else {})
+                places = {"run": run} | ({"models/": run / "models"} if multiple == 1 and balance == "balanced" else {})
                 for place, folder in places.items():
                     for row in estimates(folder, groups, feed * multiple):
                         yield cell | {"posts": multiple, "given": place} | row

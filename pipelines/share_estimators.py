@@ -69,8 +69,8 @@ class WithoutLabels:
             return Estimate.withheld("This model was saved without its error rates: train it again.")
         (training_labels, languages, numbers), parts = self._authors[:, members], []
         if len(known := training_labels[training_labels >= 0]):
-            shares = Shares.exact(np.bincount(known, minlength=len(self.labels)) / len(known))
-            parts.append((Estimate("training labels", shares), len(known)))
+            shares = np.bincount(known, minlength=len(self.labels)) / len(known)
+            parts.append((Estimate("training labels", Shares.between(shares, shares, shares)), len(known)))
         for index, (lang, survey) in enumerate(self._surveys.items()):
             if len(surveyed := numbers[(languages == index) & (numbers >= 0)]):
                 estimate = survey.estimate(group, surveyed, self._parents.get(lang), rng)

@@ -66,7 +66,8 @@ def adjusted_count(
     estimate[~rare] = rest * count.shares.estimate
     # The others' intervals allow for twice that share.
     low[:, ~rare], high[:, ~rare] = max(0, 2 * rest - 1) * count.shares.low, count.shares.high
-    return replace(count, shares=Shares(estimate, low, high))
+    clipped = count.shares.clipped @ np.eye(len(prior))[~rare]
+    return replace(count, shares=Shares(estimate, low, high, clipped))
 
 
 def _of_common_labels(
@@ -81,7 +82,7 @@ def _of_common_labels(
     for _ in range(_ROUNDS):
         factors = (0.8 * estimate + 0.2 / labels) / prior
         held_out, group = reweighted(reference.probabilities, factors), reweighted(scores.probabilities, factors)
-        estimate = _unmix((weights_by_label @ held_out)[None], scores.by_author(group).mean(axis=0)[None])[0]
+        estimate = _as_shares(_unmix(weights_by_label @ held_out, scores.by_author(group).mean(axis=0)))
 
     # One more column, for the test of fit.
     held_out_spread, group_spread = _spreads(reference.probabilities, scores.probabilities, np.abs(weights))
@@ -95,12 +96,16 @@ def _of_common_labels(
     drawn_observed = rng.multivariate_normal(observed, covariance, DRAWS, method="eigh", check_valid="ignore")
 
     rates = drawn_means[:, :, :labels]
-    draws = _unmix(rates, drawn_observed[:, :labels])
-    blindness = float((np.diagonal(rates, 0, 1, 2) <= rates.mean(axis=1)).any(axis=1).mean())
+    unclipped = _unmix(rates, drawn_observed[:, :labels])
+    draws = _as_shares(unclipped)
+    is_blind = (np.diagonal(rates, 0, 1, 2) <= rates.mean(axis=1)).any(axis=1, keepdims=True)
+    blindness = float(is_blind.mean())
     # Where the labels' means nearly coincide, the ratio is wild, and the draws' mean is the steadier estimate.
     estimate += min(1, blindness / TAIL) * (draws.mean(axis=0) - estimate)
     misfit = _misfit(drawn_means, drawn_observed, estimate, draws, len(reference.whole_rows))
-    return AdjustedCount(Shares(estimate, draws, draws), misfit, blindness)
+    # A draw in which the model is no better than chance allows any share.
+    low, high = np.where(is_blind, 0, draws), np.where(is_blind, 1, draws)
+    return AdjustedCount(Shares(estimate, low, high, unclipped - draws), misfit, blindness)
 
 
 def _spreads(held_out: np.ndarray, group: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -168,11 +173,15 @@ def _sums(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _unmix(means: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """For each draw, the shares under which the labels' `means` mix to `observed`."""
+    """For one case or for each draw, the shares under which the labels' `means` mix to `observed`."""
     # The small ridge is for a model that gives every text the same probabilities.
-    equations = means.transpose(0, 2, 1) + 1e-12 * np.eye(means.shape[1])
-    shares = np.maximum(np.linalg.solve(equations, observed[:, :, None])[:, :, 0], 1e-300)
-    return shares / shares.sum(axis=1, keepdims=True)
+    equations = means.mT + 1e-12 * np.eye(means.shape[-1])
+    return np.linalg.solve(equations, observed[..., None])[..., 0]
+
+
+def _as_shares(unclipped: np.ndarray) -> np.ndarray:
+    shares = np.maximum(unclipped, 1e-300)
+    return shares / shares.sum(axis=-1, keepdims=True)
 
 
 def mean_probability(scores: Scores, prior: np.ndarray, parent: np.ndarray, rng: np.random.Generator) -> Shares:
@@ -181,4 +190,4 @@ def mean_probability(scores: Scores, prior: np.ndarray, parent: np.ndarray, rng:
     estimate = probabilities.mean(axis=0)
     covariance = (np.diag(estimate) - probabilities.T @ probabilities / len(probabilities)) / len(probabilities)
     draws = np.clip(rng.multivariate_normal(estimate, covariance, DRAWS), 0, 1)
-    return Shares(estimate, draws, draws)
+    return Shares.between(estimate, draws, draws)

@@ -77,7 +77,7 @@ def from_labelled_sample(
         return share, np.clip(draws, least, least + unsampled)
 
     (among_coded, low), (_, high) = bound(truth * 1.0, 0.25), bound((truth | uncoded) * 1.0, 0.75)
-    return Shares(among_coded / among_coded.sum(), low, high)
+    return Shares.between(among_coded / among_coded.sum(), low, high)
 
 
 def _z_of_sample(values: np.ndarray, sampled: np.ndarray) -> np.ndarray:
