@@ -35,7 +35,11 @@ def top_terms(model: LanguageModel, count: int = 12, features: Any = None, slope
 
 def explain_author(profiler: Profiler, author: Author, count: int, photos: Any = None) -> dict[str, Any]:
     """The answer, and the views, passages and terms behind it. Positive effects speak for the label in `for`."""
-    lang, answer = profiler.language_for(author), profiler.predict([author], photos).to_dict("records")[0]
+    answer = profiler.predict([author], photos).to_dict("records")[0]
+    if not profiler.serves(author):
+        likeliest = max(profiler.labels, key=lambda label: answer[f"p_{label}"])
+        return {"answer": answer, "for": likeliest, "views": {}, "passages": [], "terms": []}
+    lang = profiler.language_for(author)
     model, author = profiler.languages[lang], replace(author, lang=lang)
     extractor, final = profiler.extractor(lang), np.array([answer[f"p_{label}"] for label in model.classes])
     features, label = extractor.transform([author]), int(final.argmax())

@@ -2,3 +2,5 @@
 
 MODELS = "models"
 MANIFEST = "profiler.json"
+# Where the old model stays whole while a run replaces it, and after that was cut off.
+MODELS_SET_ASIDE = f".unfinished-run/swap/old/{MODELS}"

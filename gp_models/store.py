@@ -15,7 +15,7 @@ from gp_models import __version__
 from gp_models.errors import InputError
 from gp_models.files import PathLike, reachable, safe_name
 from gp_models.language_model import LanguageModel
-from gp_models.layout import MANIFEST, MODELS
+from gp_models.layout import MANIFEST, MODELS, MODELS_SET_ASIDE
 from gp_models.photos.results import PhotoSettings
 from gp_models.profiler import Profiler
 from gp_models.recipe import Recipe
@@ -56,7 +56,8 @@ def profiler_files(profiler: Profiler) -> Iterator[tuple[str, bytes]]:
 def load_profiler(run: PathLike, weights: PathLike | None = None) -> Profiler:
     """Open a run folder, or its `models` folder."""
     root = reachable(run)
-    folder = next((each for each in (root / MODELS, root) if (each / MANIFEST).is_file()), None)
+    places = root / MODELS, root, root / MODELS_SET_ASIDE
+    folder = next((place for place in places if (place / MANIFEST).is_file()), None)
     if folder is None:
         raise InputError(f"There is no saved model in {root}. Name the folder of a finished `train` or `tune`.")
     try:

@@ -232,14 +232,17 @@ def prevalence(
     ] = None,
     by: By = None,
     seed: Seed = 0,
+    overwrite: OverwriteFiles = False,
     as_json: Json = False,
 ) -> None:
     """Estimate each gender's share of a group, with an interval. --labels takes a labelled `sample`."""
-    sampled = {name: reading[name] for name in ("labels", "author_column", "label_column", "encoding")}
+    sampled = {name: reading[name] for name in ("labels", "author_column", "label_column", "label_map", "encoding")}
     if reading["labels"]:
         reading |= {"labels": None, "label_column": None}
     authors = pipelines.read_corpus(corpus, **reading)
-    result = pipelines.prevalence(run, authors, output, by=by, seed=seed, **sampled, **photo, **cluster)
+    result = pipelines.prevalence(
+        run, authors, output, by=by, seed=seed, overwrite=overwrite, **sampled, **photo, **cluster
+    )
     _finish(result, summaries.show_prevalence, as_json)
     say(f"Wrote {', '.join(result['files'])}" if output else "For a CSV, a plot and this paragraph, add -o FOLDER.")
 

@@ -18,7 +18,7 @@ TableOutput = Annotated[str, Option("--output", "-o", metavar="OUT", help="A .cs
 Model = Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(MODELS)}.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, Option(help="Decides the folds and every random start.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run in the same folder.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run, or your files of the same names.")]
 By = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="Also give the results for each value of this column. Repeat it to cross columns."),

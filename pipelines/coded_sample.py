@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Self
 
 from gp_models.errors import InputError
-from pipelines.corpus.labels import Labels
+from pipelines.corpus.labels import ORDER_COLUMN, Labels
 
 # Chance hardly ever puts this many labels in one run each.
 _FEWEST_TO_LOOK_SORTED = 20
@@ -52,8 +52,8 @@ def _places(labels: Labels) -> dict[str, int]:
     for author_id in labels.by_author:
         if labels.order.get(author_id, 0) < 1:
             raise InputError(
-                f"Author {author_id} has no number from 1 in the column 'order' of {labels.source}. A row that "
-                "`sample` did not draw is no part of the random sample: delete it, or put its number back."
+                f"Author {author_id} has no number from 1 in the column {ORDER_COLUMN} of {labels.source}. A row "
+                "that `sample` did not draw is no part of the random sample: delete it, or put its number back."
             )
     return labels.order
 

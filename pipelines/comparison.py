@@ -82,9 +82,10 @@ def compare(corpus: Authors, output: PathLike, *, study: PathLike = "default", *
 
     data = [dataset.fingerprint(grid.recipes.values()) for dataset in datasets]
     grouping = groups and (groups.name, sorted(groups.by_author.items()))
-    return RunFolder(output, fingerprint(data, grid, chosen.folds, chosen.seed, grouping)).complete(
-        compute, chosen.overwrite
-    )
+    extractors = [recipe.extractor() for recipe in grid.recipes.values()]
+    vectors = {file for extractor in extractors for dataset in datasets for file in extractor.files_read(dataset.lang)}
+    data_and_settings = fingerprint(data, grid, chosen.folds, chosen.seed, grouping)
+    return RunFolder(output, data_and_settings, [source, study, *vectors]).complete(compute, chosen.overwrite)
 
 
 def _answers_file(work: UPath, lang: str, key: str) -> UPath:

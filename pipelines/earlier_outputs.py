@@ -13,6 +13,7 @@ from zipfile import BadZipFile
 from upath import UPath
 
 from gp_models.author import MAX_CHARACTERS
+from pipelines.corpus.labels import ORDER_COLUMN
 from pipelines.report.charts import CHART_DPI
 from pipelines.run_files import METRICS, PREDICTIONS, RESULTS
 from pipelines.user_files import OutputKind
@@ -21,7 +22,7 @@ Row = dict[str, str]
 
 _PREDICTION_COLUMNS = r"author,lang,gender,(p_[^,]+,)+gender_text,gender_photos,faces,note"
 _FACE_COLUMNS = "photo,status,faces,female,male(,boxes,scores,p_female)?"
-_SAMPLE_COLUMNS = "author,gender,lang,text(,order)?"
+_SAMPLE_COLUMNS = f"author,gender,lang,text(,{ORDER_COLUMN})?"
 _SHARE_COLUMNS = "(group,authors,undetermined,labelled,status,method,reason|group,versus),label,estimate,low,high"
 _STUDY_COLUMNS = r"lang,model,features,settings,(\w+,)+p_value,ties_best"
 
@@ -170,15 +171,15 @@ SHARES = OutputKind(
 
 
 def blank_sample(drawn_ids: Callable[[], Sequence[str]]) -> OutputKind:
-    """Without `order`, a sample has the very columns of an unlabelled corpus, and is told by the authors drawn."""
+    """Without its order, a sample has the very columns of an unlabelled corpus, and is told by the authors drawn."""
 
     def recognises(file: UPath) -> bool:
         places = count()
 
         def is_blank(row: Row) -> bool:
             place = next(places)
-            if "order" in row:
-                return not row["gender"] and row["order"] == str(place + 1)
+            if ORDER_COLUMN in row:
+                return not row["gender"] and row[ORDER_COLUMN] == str(place + 1)
             return not row["gender"] and row["author"] in (drawn_ids()[place], f"'{drawn_ids()[place]}")
 
         return _is_table(file, _SAMPLE_COLUMNS, is_blank)

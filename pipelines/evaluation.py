@@ -85,7 +85,8 @@ def _score(table: pd.DataFrame, groups: Groups | None, dependence: Dependence) -
 
 
 def _top_terms(profiler: Profiler, lang: str) -> list[dict[str, Any]]:
-    return top_terms(profiler.languages[profiler.language_for(Author("", lang))])
+    author = Author("", lang)
+    return top_terms(profiler.languages[profiler.language_for(author)]) if profiler.serves(author) else []
 
 
 def _in_training(run: PathLike, traces: Traces, ids: pd.Series, problems: Problems) -> np.ndarray:

@@ -14,7 +14,7 @@ from gp_models.prevalence.shares import Shares
 from pipelines.coded_sample import CodedSample
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.groups import By, Groups, read_groups
-from pipelines.corpus.label_column import LabelMap, parse_label_map
+from pipelines.corpus.label_column import LabelMap
 from pipelines.corpus.labels import read_labels
 from pipelines.corpus.rows import TableOptions
 from pipelines.dataset import check_seed
@@ -54,7 +54,7 @@ def prevalence(
     check_seed(seed)
     source = as_corpus(corpus)
     files = share_files(output, source, model_folder(run), labels, overwrite=overwrite) if output else None
-    reading = TableOptions(author_column, None, label_column, encoding, label_map=parse_label_map(label_map))
+    reading = TableOptions(author_column, None, label_column, encoding, label_map=label_map)
     sample = CodedSample.of(read_labels(labels, reading)) if labels else None
     groups = read_groups(source, by)
     # Only the text's error rates are known, so photos can help only where labels correct for them.

@@ -10,6 +10,7 @@ from gp_models.errors import InputError
 from gp_models.files import PathLike
 from pipelines.console import warn
 from pipelines.corpus import Authors, Corpus, as_corpus
+from pipelines.corpus.labels import ORDER_COLUMN
 from pipelines.dataset import check_seed
 from pipelines.destination import TableDestination
 from pipelines.earlier_outputs import blank_sample
@@ -29,7 +30,7 @@ def sample(corpus: Authors, size: int, output: PathLike, *, seed: int = 0, overw
     ids = shuffled_ids()
     if size > len(ids):
         warn(f"The corpus has only {len(ids)} authors, so the sample is all of them.")
-    # In random order, so that any first part of the table is a random sample too. `order` restores it after sorting.
+    # In random order, so that any first part of the table is a random sample too. A column keeps that order.
     order = {author_id: place for place, author_id in enumerate(ids[:size], start=1)}
     rows = [
         {
@@ -37,12 +38,12 @@ def sample(corpus: Authors, size: int, output: PathLike, *, seed: int = 0, overw
             "gender": "",
             "lang": author.lang,
             "text": _shown(author.posts),
-            "order": order[author.id],
+            ORDER_COLUMN: order[author.id],
         }
         for author in source
         if author.id in order
     ]
-    destination.write_batches([pd.DataFrame(rows).sort_values("order")])
+    destination.write_batches([pd.DataFrame(rows).sort_values(ORDER_COLUMN)])
     return {
         "authors": len(ids),
         "sampled": len(order),

@@ -58,7 +58,7 @@ def tune(
         raise InputError(f"--trials must be at least 1, not {trials}.")
     chosen = Options(**options)
     searched = SearchSpace.load(space, model, {"final": "best_fold", **chosen.overrides})
-    return _Training(corpus, searched.recipe({}), chosen, searched, trials).run(output)
+    return _Training(corpus, searched.recipe({}), chosen, searched, trials).run(output, space)
 
 
 class _Training:
@@ -72,20 +72,22 @@ class _Training:
     ) -> None:
         self.recipe, self.options, self.space, self.trials = recipe, options, space, trials
         self.request, self.embeddings = options.request, EmbeddingCache(options.weights)
-        corpus = as_corpus(source)
+        self.corpus = corpus = as_corpus(source)
         authors = list(corpus.labelled())
         self.groups = read_groups(corpus, options.by)
         self.photos = Photos(photo for author in authors for photo in author.photos)
         digests = self.photos.digests
-        datasets, self.problems = reported_datasets(authors, options.folds, options.seed, digests, corpus.found)
+        fewest = 2 * SEARCH_FOLDS if space else 0
+        datasets, self.problems = reported_datasets(authors, options.folds, options.seed, digests, corpus.found, fewest)
         self.parts = [search_part(dataset, options.seed) for dataset in datasets] if space else []
         self.datasets = [dataset.with_copies(recipe.model.copies, options.seed) for dataset in datasets]
         self.encoders = [
             (own, each.rows) for each in self.datasets if (own := recipe.extractor(each.lang).encoder_settings())
         ]
 
-    def run(self, output: PathLike) -> Run:
-        folder = RunFolder(output, self._fingerprint())
+    def run(self, output: PathLike, space_file: PathLike | None = None) -> Run:
+        vectors = [file for dataset in self.datasets for file in self.recipe.extractor().files_read(dataset.lang)]
+        folder = RunFolder(output, self._fingerprint(), [self.corpus, space_file, *vectors])
         return folder.complete(lambda work: self._results(work, *self._compute(work)), self.options.overwrite)
 
     def _fingerprint(self) -> str:

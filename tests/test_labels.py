@@ -148,7 +148,7 @@ def test_a_prior_is_spelled_like_labels(run):
 
 
 def test_a_label_file_tells_labelled_from_blank_and_unknown(tmp_path):
-    rows = "Order,author,gender\n3,c,9\n1.0,a,F\n2,b,\n,e,can't tell\n5E+00,d,M\n"
+    rows = "Draw order,author,gender\n3,c,9\n1.0,a,F\n2,b,\n,e,can't tell\n5E+00,d,M\n"
     labels = read_labels(written(tmp_path / "labels.csv", rows), TableOptions(label_map="9="))
     assert list(labels.by_author.items()) == [("c", None), ("a", "female"), ("b", None), ("e", None), ("d", "male")]
     assert (labels.unknown, labels.order) == ({"c", "e"}, {"c": 3, "a": 1, "b": 2, "d": 5})
@@ -273,3 +273,12 @@ def test_check_points_out_typos_and_codes_but_not_other_labels(tmp_path):
         "'unkown' (1) for 'unknown'",
     ]
     assert details["Labels that are each a class of their own, unless --label-map recodes them"] == ["'9' (1)"]
+
+
+def test_evaluate_and_explain_leave_an_unknown_language_undetermined(run, tmp_path):
+    authors = generate_authors("en", 10, 1, lean=4) + generate_authors("lt", 4, 1)
+    languages = pipelines.evaluate(run, authors, tmp_path / "out")["languages"]
+    assert [languages[lang]["coverage"]["combined"] for lang in ("en", "lt")] == [1, 0]
+    explanation = pipelines.explain(run, authors, author="lt-0000")
+    assert (explanation["answer"]["gender"], explanation["terms"]) == ("", [])
+    assert "the model lacks (lt" in explanation["answer"]["note"]

@@ -92,7 +92,7 @@ def test_a_store_that_goes_away_during_the_exchange_keeps_the_old_run_for_the_ne
     before, old_answers = results(path), answers(path)
     with failing(["_put_in_place"], room, failures=99), pytest.raises(RunFailed, match="earlier run is kept in"):
         publish(path, "new", new_files, overwrite=True)
-    assert answers(f"{path}/.unfinished-run/swap/old") == old_answers
+    assert answers(path) == old_answers
     with RunFolder(path, "old").claim(False):
         assert results(path) == before
 

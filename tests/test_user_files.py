@@ -187,6 +187,20 @@ def test_no_input_is_replaced_even_on_request_or_through_a_link(link):
     assert_refused(lambda: pipelines.predict("train", texts, "texts", format="pan", overwrite=True), never)
 
 
+def test_no_run_replaces_its_corpus_labels_space_or_study():
+    def refused(command, *arguments, **options):
+        assert_refused(lambda: command(*arguments, "mine", folds=2, overwrite=True, **options), "does not replace")
+
+    Path("mine").mkdir()
+    os.link("posts.csv", "mine/predictions.csv")
+    refused(pipelines.train, "posts.csv", model="nbm")
+    refused(pipelines.compare, pipelines.read_corpus(shutil.copy("posts.csv", "copy.csv"), labels="posts.csv"))
+    os.link("study.yaml", "mine/metrics.json")
+    refused(pipelines.compare, "copy.csv", study="study.yaml")
+    Path("mine/report.html").write_text("min_authors: [1, 2]")
+    refused(pipelines.tune, "copy.csv", model="nbm", space="mine/report.html")
+
+
 def test_an_output_may_lie_in_a_folder_that_is_read_and_beside_the_model():
     for _ in range(2):
         assert COMMANDS["faces"]("photos/faces.csv")["photos"] == 1
@@ -260,7 +274,7 @@ def test_the_practice_tables_replace_only_themselves():
 
 def test_a_sample_has_the_first_releases_authors_and_their_order():
     pipelines.sample("posts.csv", 3, "new.xlsx")
-    expected = pd.read_excel("sample/out.xlsx").assign(order=[1, 2, 3])
+    expected = pd.read_excel("sample/out.xlsx").assign(draw_order=[1, 2, 3])
     pd.testing.assert_frame_equal(pd.read_excel("new.xlsx"), expected)
 
 

@@ -18,6 +18,8 @@ from pipelines.corpus.rows import TableOptions, cell_text
 from pipelines.corpus.tables import open_table, rows_by_author
 from pipelines.corpus.text_files import WrongEncoding, open_lines
 
+# Where `sample` writes each row's place in the draw.
+ORDER_COLUMN = "draw_order"
 # Columns by which a table of predictions is known, besides its probabilities.
 _PREDICTION_COLUMNS = ("gender_text", "gender_photos", "faces", "in_training", "searched")
 _GUESS_COLUMNS = ("gender", "gender_text", "gender_photos")
@@ -27,7 +29,7 @@ _GUESS_COLUMNS = ("gender", "gender_text", "gender_photos")
 class Labels:
     """`by_author` follows the file's rows, and has None for an author who was left blank or coded unknown.
 
-    `unknown` has the latter. `order` has the whole numbers in the column of that name, if there is one.
+    `unknown` has the latter. `order` has the whole numbers in the column `draw_order`, if there is one.
     """
 
     source: str
@@ -74,7 +76,7 @@ def _read_label_table(path: UPath, options: TableOptions) -> Labels:
     named = options.author_column if has_column(table.headers, "author", options.author_column) else None
     wanted = {"author": named, "label": options.label_column}
     columns = find_columns(table.headers, wanted, list(wanted), str(path), Problems())
-    label_column, order_header = LabelColumn(str(path), options.label_map), column_named(table.headers, "order")
+    label_column, order_header = LabelColumn(str(path), options.label_map), column_named(table.headers, ORDER_COLUMN)
     by_author: dict[str, str | None] = {}
     order: dict[str, int] = {}
     for number, author_id, row in rows_by_author(table, columns["author"], path):

@@ -13,6 +13,7 @@ from pipelines.report.charts import shares_chart
 from pipelines.user_files import Input
 
 _ENDINGS = ("csv", "differences.csv", "png", "svg", "methods.txt")
+_NOT_COLUMNS = ("shares", "uncoded", "in_training")
 
 
 def share_files(output: PathLike, *inputs: Input, overwrite: bool = False) -> Destination:
@@ -40,7 +41,7 @@ def _csv(rows: list[dict[str, Any]], labels: list[str]) -> str:
     """A line per row and label."""
     nothing = dict.fromkeys(("estimate", "low", "high"))
     lines = [
-        {name: "" if value is None else value for name, value in row.items() if name != "shares"}
+        {name: "" if value is None else value for name, value in row.items() if name not in _NOT_COLUMNS}
         | {"label": label, **(row["shares"][label] if row["shares"] else nothing)}
         for row in rows
         for label in labels
