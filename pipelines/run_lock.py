@@ -43,7 +43,8 @@ def _leased(folder: UPath) -> Iterator[Callable[[], None]]:
 
     def holder() -> str:
         try:
-            return file.read_text()
+            # A run that was copied from a disk brings an empty file, which is nobody's.
+            return file.read_text() or "nobody"
         except FileNotFoundError:
             return ""
 

@@ -31,6 +31,13 @@ def test_the_heartbeat_goes_on_after_a_lost_connection(folder):
         check()
 
 
+def test_the_empty_lock_of_an_uploaded_run_is_nobodys(folder):
+    (folder / ".lock").write_bytes(b"")
+    with run_lock.locked(folder) as check:
+        check()
+    assert not (folder / ".lock").exists()
+
+
 def test_a_lease_that_cannot_be_given_back_does_not_hide_the_runs_own_error(folder):
     with (
         mock.patch.object(type(folder), "unlink", side_effect=BLIP) as unlink,

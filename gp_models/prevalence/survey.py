@@ -15,7 +15,6 @@ from gp_models.language_model import LanguageModel, Reading, SecondLevel
 from gp_models.prevalence.adjusted import AdjustedCount, Scores, adjusted_count, mean_probability
 from gp_models.prevalence.estimate import ASK_FOR_LABELS, NAME_THE_RUN, Estimate
 from gp_models.prevalence.pieces import PieceLength
-from gp_models.prevalence.shares import TAIL
 from gp_models.prevalence.shift import KEYWORD_SHARE, count_tokens
 from gp_models.text.ngrams import NgramCounts
 
@@ -25,6 +24,7 @@ _FILTERED_RATE = 0.005
 _FEWEST_AUTHORS = 15
 # In standard errors.
 _WORST_FIT = 3.0
+_WIDEST_USEFUL = 0.9
 
 
 @dataclass
@@ -171,7 +171,8 @@ class TextSurvey:
         caveats = []
         if rare := ", ".join(self._model.classes[self._level.reference.rare_labels]):
             caveats.append(f"Too few training authors are {rare} to estimate that share, which is left at theirs.")
-        if count.blindness > TAIL:
+        low, high = count.shares.interval
+        if (high - low).min() > _WIDEST_USEFUL:
             caveats.append(
                 f"The model can hardly tell its labels apart on such texts, so this says very little. {ASK_FOR_LABELS}"
             )
