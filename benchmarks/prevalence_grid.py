@@ -110,7 +110,8 @@ def estimates(run, groups, part):
 def trained(name, training, feed, seed):
     if not (WORK / name / "run.json").exists():
         folds = min(10, sum(author.label == "female" for author in training))
-        pipelines.train([shortened(author, feed) for author in training], WORK / name, folds=folds, seed=seed)
+        authors = [shortened(author, feed) for author in training]
+        pipelines.train(authors, WORK / name, folds=folds, seed=seed, overwrite=True)
     return WORK / name
 
 
@@ -124,12 +125,14 @@ def measure(corpus):
                 continue
             run = trained(name, parts[0], feed, seed)
             cell = {"corpus": corpus, "model": name, "size": size, "balance": balance, "feed": feed}
+            rows = []
             for multiple in MULTIPLES_BY_FEED[feed]:
                 groups = draw_groups(*parts, rng)
                 places = {"run": run} | ({"models/": run / "models"} if multiple == 1 and balance == "balanced" else {})
                 for place, folder in places.items():
-                    for row in estimates(folder, groups, feed * multiple):
-                        yield cell | {"posts": multiple, "given": place} | row
+                    case = cell | {"posts": multiple, "given": place}
+                    rows += [case | row for row in estimates(folder, groups, feed * multiple)]
+            pd.DataFrame(rows).to_csv(WORK / f"{name}.csv", index=False)
 
 
 def summary(rows):
@@ -178,7 +181,7 @@ def main():
     WORK.mkdir(parents=True, exist_ok=True)
     for corpus in sys.argv[1:] or CORPORA:
         with contextlib.redirect_stderr(io.StringIO()):
-            pd.DataFrame(measure(corpus)).to_csv(WORK / f"{corpus}.csv", index=False)
+            measure(corpus)
     summarise()
 
 
