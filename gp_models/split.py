@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from gp_models.text.head import member_scores
 
 # Twins may make the folds differ by this part of their size, before they are dealt again.
 _UNEVEN = 0.05
+_BLOCKS = 5
 
 
 def deal_folds(labels: np.ndarray, has_text: np.ndarray, leaders: np.ndarray, folds: int, seed: int) -> np.ndarray:
@@ -73,6 +75,31 @@ class Split:
     @property
     def row_authors(self) -> np.ndarray:
         return np.concatenate([np.arange(len(self.labels)), self.owners])
+
+    @property
+    def blocks(self) -> np.ndarray:
+        """Each row's block of folds. Nesting by blocks takes ten more fits at most, where ten folds would take 45."""
+        return self.folds[self.row_authors] % _BLOCKS
+
+    @property
+    def block_pairs(self) -> list[tuple[int, int]]:
+        """None with two folds, which would leave nobody to train on."""
+        blocks = self.blocks.max() + 1
+        return list(combinations(range(blocks), 2)) if blocks > 2 else []
+
+    def fit_without(self, head: Any, features: Any, blocks: tuple[int, int]) -> np.ndarray:
+        """`fit_fold` for a pair of blocks."""
+        return replace(self, folds=np.isin(self.folds % _BLOCKS, blocks) * 1).fit_fold(head, features, 1)
+
+    def nested_scores(self, scores_by_pair: Sequence[np.ndarray]) -> np.ndarray:
+        """For each block, the other rows' scores from heads that saw neither it nor them. Its own rows are NaN."""
+        blocks = self.blocks
+        nested = np.full((blocks.max() + 1, len(blocks), *scores_by_pair[0].shape[1:]), np.nan)
+        for (first, second), scores in zip(self.block_pairs, scores_by_pair, strict=True):
+            scored = blocks[np.isin(blocks, (first, second))]
+            nested[first, blocks == second] = scores[scored == second]
+            nested[second, blocks == first] = scores[scored == first]
+        return nested
 
     def fit_fold(self, head: Any, features: Any, fold: int) -> np.ndarray:
         """Fit the head without this fold's authors, and score their rows. Past the last fold, all train."""

@@ -30,7 +30,7 @@ from pipelines.report import study_page
 from pipelines.report.charts import study_chart
 from pipelines.run_folder import METRICS, REPORT, RESULTS, Run, RunFolder
 from pipelines.runtime import Runtime
-from pipelines.second_level import CrossFit
+from pipelines.second_level import CrossFit, nested_pairs
 from pipelines.significance import credit, leading_metric, p_values_against_best, scores_with_intervals
 from pipelines.study import Study, changed_settings
 from pipelines.tasks import run_tasks
@@ -123,7 +123,8 @@ def _answer(
     contents = {}
     for key, recipe in recipes.items():
         scores = [split.fit_fold(recipe.head(seed + fold), features, fold) for fold in range(split.folds.max() + 1)]
-        fit = CrossFit.of(dataset, recipe, scores, {})
+        by_pair = [split.fit_without(recipe.head(seed), features, pair) for pair in nested_pairs(recipe, split)]
+        fit = CrossFit.of(dataset, recipe, scores, {}, by_pair)
         # Where calibration changes no label, it can be spared.
         own = (
             recipe.head(seed).own_probabilities(fit.texts.scores)

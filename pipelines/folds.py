@@ -28,6 +28,7 @@ from pipelines.fingerprint import fingerprint
 from pipelines.resources import Pool, Request, use_own_share
 from pipelines.run_folder import ray_storage
 from pipelines.runtime import Runtime
+from pipelines.second_level import nested_pairs
 from pipelines.tasks import run_tasks
 
 _RETRIES = 5
@@ -48,8 +49,13 @@ class FoldStore:
         """Those whose heads may be saved. A refit on all authors counts as the fold after the last."""
         return [folds] if self.recipe.settings["final"] == "refit" else list(range(folds))
 
+    def nested_folds(self, split: Split) -> dict[int, tuple[int, int]]:
+        """The fits without a pair of blocks, which count as the folds after the refit."""
+        return dict(enumerate(nested_pairs(self.recipe, split), start=int(split.folds.max()) + 2))
+
     def fit(self, lang: str, split: Split, features: Any, fold: int, keep_head: bool) -> None:
-        scores = split.fit_fold(head := self.recipe.head(self.seed + fold), features, fold)
+        head, pair = self.recipe.head(self.seed + fold), self.nested_folds(split).get(fold)
+        scores = split.fit_without(head, features, pair) if pair else split.fit_fold(head, features, fold)
         if keep_head:
             write_atomically(self._file(lang, fold, "head"), dump_head(head))
         write_atomically(self._file(lang, fold, "scores"), save({"scores": scores}))
@@ -72,7 +78,11 @@ def fit_folds(
     datasets: Sequence[Dataset], folds: int, store: FoldStore, embed: Embed, runtime: Runtime, request: Request
 ) -> None:
     """Fill in the checkpoints that `store` lacks."""
-    jobs = [(dataset.lang, fold) for dataset in datasets for fold in sorted({*range(folds), *store.kept_folds(folds)})]
+    jobs = [
+        (dataset.lang, fold)
+        for dataset in datasets
+        for fold in sorted({*range(folds), *store.kept_folds(folds), *store.nested_folds(dataset.split)})
+    ]
     if not (pending := [job for job in jobs if not store.has(*job)]):
         return
     model, unfinished = store.recipe.model, [dataset for dataset in datasets if dataset.lang in dict(pending)]

@@ -1,10 +1,12 @@
 """Stacking, calibration and fusion, on stored out-of-fold scores. Nothing is retrained.
 
 They are scored by cross-fitting on the same folds: an author's answer comes from a second level that was fitted on
-the other folds' scores.
+the other folds' scores. Those come from heads that trained on this author, which flatters a small corpus by a point
+or two. So there the second level is fitted on nested scores, from further heads that did not.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,23 +21,42 @@ from gp_models.prevalence.reference import Reference
 from gp_models.prevalence.shift import WordProfile
 from gp_models.profiler import PhotoResults
 from gp_models.recipe import Recipe
-from gp_models.split import cross_fit
+from gp_models.split import Split, cross_fit
 from gp_models.text.shorten import size_in_posts
 from pipelines.dataset import Dataset
+
+# Beyond this many authors, nesting changes accuracy by less than half a point.
+_MOST_NESTED_AUTHORS = 500
+
+
+def nested_pairs(recipe: Recipe, split: Split) -> list[tuple[int, int]]:
+    """The pairs of blocks without which further heads are fitted. Only a stack has enough weights to need them."""
+    return split.block_pairs if recipe.model.stacked and len(split.labels) <= _MOST_NESTED_AUTHORS else []
 
 
 @dataclass(frozen=True)
 class CrossFit:
-    """`texts` are the scores of `recipe`'s head for the dataset's rows."""
+    """`texts` are the scores of `recipe`'s head for the dataset's rows, and `nested` the split's `nested_scores`."""
 
     dataset: Dataset
     recipe: Recipe
     texts: ScoredTexts
     photos: PhotoResults
+    nested: np.ndarray | None = None
 
     @classmethod
-    def of(cls, dataset: Dataset, recipe: Recipe, scores_by_fold: list[np.ndarray], photos: PhotoResults) -> "CrossFit":
-        return cls(dataset, recipe, dataset.split.out_of_fold(scores_by_fold, dataset.readability.lengths), photos)
+    def of(
+        cls,
+        dataset: Dataset,
+        recipe: Recipe,
+        scores_by_fold: list[np.ndarray],
+        photos: PhotoResults,
+        scores_by_pair: Sequence[np.ndarray] = (),
+    ) -> "CrossFit":
+        texts = dataset.split.out_of_fold(scores_by_fold, dataset.readability.lengths)
+        return cls(
+            dataset, recipe, texts, photos, dataset.split.nested_scores(scores_by_pair) if scores_by_pair else None
+        )
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -45,11 +66,15 @@ class CrossFit:
     def stack(self, members: np.ndarray | slice, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The probabilities that these members alone give."""
         split, texts = self.dataset.split, self.texts[rows].of_members(members)
+        parts = (split.folds[split.row_authors] if self.nested is None else split.blocks)[rows]
 
         def answer(rest: np.ndarray, own: np.ndarray) -> np.ndarray:
-            return self._calibrate(texts[rest], members).probabilities(texts.scores[own], texts.lengths[own])
+            others = (
+                texts if self.nested is None else replace(texts, scores=self.nested[parts[own][0], rows][:, :, members])
+            )
+            return self._calibrate(others[rest], members).probabilities(texts.scores[own], texts.lengths[own])
 
-        return cross_fit(split.folds[split.row_authors][rows], answer)
+        return cross_fit(parts, answer)
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -162,7 +162,8 @@ class _Training:
         searched = {(part.lang, author.id) for part in self.parts for author in part.authors}
         for dataset in self.datasets:
             lang, split = dataset.lang, dataset.split
-            fit = CrossFit.of(dataset, recipe, store.all_scores(lang, folds), photos)
+            by_pair = [store.scores(lang, fold) for fold in store.nested_folds(split)]
+            fit = CrossFit.of(dataset, recipe, store.all_scores(lang, folds), photos, by_pair)
             table = prediction_table(dataset.authors, lang, fit.answers(recipe), labels)
             table = table.assign(truth=split.labels, fold=split.folds + 1)
             if self.space:
