@@ -7,12 +7,12 @@ import numpy as np
 
 import gp_models
 from benchmarks.common import CORPORA, data, paired_gain, record
-from gp_models.calibration import Calibration
-from gp_models.logit import log_loss
+from gp_models.core.logit import log_loss
 from gp_models.recipe import Recipe
-from gp_models.split import cross_fit
+from gp_models.stacking.calibration import Calibration
+from gp_models.stacking.split import cross_fit
 from pipelines import read_corpus
-from pipelines.dataset import datasets_by_language
+from pipelines.stages.dataset import datasets_by_language
 
 FOLDS = 10
 

@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 import gp_models
 from benchmarks.common import data, record
 from benchmarks.weka import CLASSIFIERS, Weka
-from gp_models.text.normalize import join_posts
+from gp_models.text.features.normalize import join_posts
 from pipelines import read_corpus
-from pipelines.dataset import datasets_by_language
-from pipelines.study import Study
+from pipelines.stages.dataset import datasets_by_language
+from pipelines.stages.study import Study
 
 # Both solvers stop at a tolerance of 0.001 on the margins of training rows.
 SVM_MARGIN = 0.01

@@ -6,7 +6,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 import gp_models
 from benchmarks.common import data, record
-from gp_models.text.normalize import fold_lithuanian, join_posts
+from gp_models.text.features.normalize import fold_lithuanian, join_posts
 from pipelines import read_corpus
 
 

@@ -28,4 +28,5 @@ def pooled(name):
 
 if __name__ == "__main__":
     answers = {"posts": POSTS, "layers": LAYERS, "every": EVERY, "vectors": {name: pooled(name) for name in ENCODERS}}
-    Path(__file__).parents[1].joinpath("tests", "encoder_answers.json").write_text(json.dumps(answers) + "\n")
+    fixture = Path(__file__).parents[1] / "tests/gp_models/text/encoder_answers.json"
+    fixture.write_text(json.dumps(answers) + "\n")

@@ -12,10 +12,10 @@ from torchvision.ops import box_iou
 
 from benchmarks.common import data, record, seconds
 from benchmarks.seeded_retinaface import package_detect_faces, seeded_network
-from gp_models.files import batched
 from gp_models.photos.analyzer import PhotoAnalyzer, load_detector
 from gp_models.photos.decode import decode, shrink
-from gp_models.photos.results import PhotoSettings
+from gp_models.pretrained.photos import PhotoSettings
+from gp_models.system.files import batched
 
 CPU = torch.device("cpu")
 # A detection and a labelled box are the same face at this overlap. Haar's boxes are square, and WIDER's are not.

@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 from benchmarks.common import data, record
 from gp_models.recipe import Recipe
 from pipelines import read_corpus
-from pipelines.dataset import Dataset
+from pipelines.stages.dataset import Dataset
 
 
 def accuracies(recipe, lang):

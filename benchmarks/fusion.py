@@ -11,14 +11,14 @@ import pandas as pd
 import pipelines
 from benchmarks.common import data, record
 from gp_models import Author
-from gp_models.fusion import Evidence, RuleFusion
-from gp_models.learned_fusion import LearnedFusion
-from gp_models.photos.results import SCENE_SIZE
 from gp_models.photos.scenes import Scenes
 from gp_models.photos.vote import FaceCounts
-from pipelines.features import analyzed
-from pipelines.options import ComputeOptions
-from pipelines.runtime import Runtime
+from gp_models.pretrained.photos import SCENE_SIZE
+from gp_models.stacking.fusion import Evidence, RuleFusion
+from gp_models.stacking.learned_fusion import LearnedFusion
+from pipelines.compute.options import ComputeOptions
+from pipelines.compute.runtime import Runtime
+from pipelines.stages.photos import analyzed
 
 CLASSES, PRIOR = np.array(["female", "male"]), np.array([0.5, 0.5])
 PHOTOS, FACE_SHARE, REPEATS = 10, 0.4, 5

@@ -20,10 +20,10 @@ from benchmarks.seeded_encoder import seeded_encoder
 from benchmarks.seeded_retinaface import seeded_network
 from gp_models.photos.analyzer import PhotoAnalyzer
 from gp_models.photos.clip import SIDE, ImageEncoder, load_tower
-from gp_models.photos.results import PhotoSettings
 from gp_models.photos.retina import RetinaDetector
+from gp_models.pretrained.photos import PhotoSettings
 from gp_models.text.encoder.embedder import Embedder
-from gp_models.text.training_loop import predict_logits
+from gp_models.text.network.training_loop import predict_logits
 from pipelines import read_corpus
 from pipelines.demo.corpus import stock_photos
 

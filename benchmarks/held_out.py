@@ -8,7 +8,7 @@ import gp_models
 import pipelines
 from benchmarks.common import data
 from gp_models import InputError
-from gp_models.files import cache_folder
+from gp_models.system.files import cache_folder
 
 
 def held_out(lang, model="ngram", seed=0):

@@ -4,7 +4,7 @@ import csv
 import random
 
 from benchmarks.common import data
-from gp_models.files import cache_folder
+from gp_models.system.files import cache_folder
 from pipelines import read_corpus
 
 POSTS = 100

@@ -17,9 +17,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from benchmarks.common import data, record
 from benchmarks.held_out import first_posts, held_out
-from gp_models.prevalence.estimate import from_parts
-from gp_models.prevalence.labelled import NOT_SAMPLED, from_sample
-from gp_models.prevalence.survey import TextSurvey
+from gp_models.estimates.estimate import from_parts
+from gp_models.estimates.labelled import NOT_SAMPLED, from_sample
+from gp_models.estimates.survey import TextSurvey
 from pipelines import prevalence, read_corpus, sample, train
 
 RUNS = [("en", 0), ("en", 1), ("en", 2), ("es", 0), ("es", 1), ("es", 2)]

@@ -18,7 +18,7 @@ import pandas as pd
 
 import pipelines
 from benchmarks.common import data, record
-from gp_models.files import cache_folder
+from gp_models.system.files import cache_folder
 
 TABLES = "blogs", "persuasion", "parlamint-es", "cowsl2h", "uagec", "profiles"
 CORPORA = {f"pan18-{lang}": f"pan18/{lang}" for lang in ("en", "es", "ar")} | {

@@ -19,7 +19,7 @@ TRAIN = "-m", "pipelines", "train", "--model", "multiview", "--set", "final=aver
 WITHOUT_RAY = """
 import sys, pipelines
 from gp_models.recipe import Recipe
-from pipelines.dataset import datasets_by_language
+from pipelines.stages.dataset import datasets_by_language
 (dataset,) = datasets_by_language(pipelines.read_corpus(sys.argv[1]), 10, 0)
 recipe = Recipe.configure("multiview", {"min_steps": 1, "epochs": 1})
 features = dataset.extract(recipe)

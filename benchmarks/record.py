@@ -9,7 +9,7 @@ from joblib import Memory
 
 from benchmarks import pan_winner
 from benchmarks.common import CORPORA, data, paired_gain, record, run_command
-from gp_models.files import cache_folder
+from gp_models.system.files import cache_folder
 from pipelines import read_corpus
 
 # The peer takes ten minutes, and gives the same answers for the same folds.

@@ -7,7 +7,7 @@ from collections import Counter
 import torch
 from safetensors.torch import save_file
 
-from gp_models.text.encoder.settings import FILES
+from gp_models.pretrained.encoders import FILES
 
 WIDTH, INNER, LAYERS, POSITIONS, WORDS = 768, 3072, 6, 514, 20_000
 

@@ -15,11 +15,11 @@ import pandas as pd
 
 import pipelines
 from benchmarks.common import CORPORA, data, record
-from gp_models.files import cache_folder
 from gp_models.registry import MODELS
-from pipelines.intervals import Dependence
-from pipelines.leaks import Traces
-from pipelines.metrics import score
+from gp_models.system.files import cache_folder
+from pipelines.corpus.leaks import Traces
+from pipelines.scoring.intervals import Dependence
+from pipelines.scoring.metrics import score
 
 KEPT = cache_folder() / "benchmarks" / "shuffled"
 AUTHORS, TRIALS, SEED = 120, 2, 0
@@ -87,7 +87,7 @@ def predictions(case, casino):
         options = {"model": case.model, "settings": settings, "folds": case.folds, "seed": SEED, "workers": 1}
         options |= {"trials": TRIALS} if case.command == "tune" else {}
         # Drawing the charts would take as long as the training.
-        with tempfile.TemporaryDirectory() as folder, patch("pipelines.training.report_page", return_value=""):
+        with tempfile.TemporaryDirectory() as folder, patch("pipelines.commands.train.report_page", return_value=""):
             getattr(pipelines, case.command)(authors, folder, **options)
             table = pd.read_csv(f"{folder}/predictions.csv", dtype={"author": str}, keep_default_na=False)
         by_shuffle = np.array(authors).reshape(case.shuffles, -1)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import gp_models
 from benchmarks.weka import CLASSIFIERS, Weka
-from gp_models.text.normalize import join_posts
+from gp_models.text.features.normalize import join_posts
 from pipelines.demo.corpus import generate_authors
 
-FIXTURE = Path(__file__).parents[1] / "tests" / "weka_answers.json"
+FIXTURE = Path(__file__).parents[1] / "tests/gp_models/text/weka_answers.json"
 TRAINING_ROWS = 48
 # Per case: the number of labels, and the features. WEKA's own filter makes those that are its default.
 CASES = {

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gp_models.author import Author
+from gp_models.core.author import Author
 from gp_models.errors import InputError
 
 if TYPE_CHECKING:
-    from gp_models.files import PathLike
     from gp_models.profiler import Profiler
+    from gp_models.system.files import PathLike
 
 __version__ = "0.1.0"
 __all__ = ["Author", "InputError", "create", "load"]
@@ -22,6 +22,6 @@ def create(name: str, *, seed: int = 0, **settings: Any) -> Any:
 
 def load(run: "PathLike", *, weights: "PathLike | None" = None) -> "Profiler":
     """The model saved in a run folder. `weights` is a folder of pretrained weights, as with `--weights`."""
-    from gp_models.store import load_profiler
+    from gp_models.saving.model_folder import load_profiler
 
     return load_profiler(run, weights)

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
-from gp_models.calibration import Calibration
-from gp_models.split import Split, deal_folds
-from gp_models.text.extract import Sample
-from gp_models.text.head import Head
-from gp_models.text.shorten import shortened_copies
-from gp_models.text.usable import count_signs, known_scripts, usable_lengths
+from gp_models.core.head import Head
+from gp_models.stacking.calibration import Calibration
+from gp_models.stacking.split import Split, deal_folds
+from gp_models.text.features.extract import Sample
+from gp_models.text.features.shorten import shortened_copies
+from gp_models.text.features.usable import count_signs, known_scripts, usable_lengths
 
 
 @dataclass(eq=False, repr=False)

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from gp_models.author import Author
-from gp_models.batches import author_batches
+from gp_models.core.author import Author
+from gp_models.core.batches import author_batches
+from gp_models.core.head import Cues, member_scores
 from gp_models.language_model import LanguageModel
 from gp_models.profiler import Profiler
-from gp_models.text.head import Cues, member_scores
 
 _MOST_PASSAGES = 150
 

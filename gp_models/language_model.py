@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from gp_models.author import Author
-from gp_models.calibration import Calibration
-from gp_models.fusion import Evidence
-from gp_models.learned_fusion import LearnedFusion
+from gp_models.core.author import Author
+from gp_models.core.head import member_scores
+from gp_models.estimates.likeness import WordProfile
+from gp_models.estimates.reference import Reference
 from gp_models.photos.vote import FaceCounts
-from gp_models.prevalence.reference import Reference
-from gp_models.prevalence.shift import WordProfile
-from gp_models.text.head import member_scores
-from gp_models.text.usable import count_signs, known_scripts, usable_lengths, why_unusable
+from gp_models.stacking.calibration import Calibration
+from gp_models.stacking.fusion import Evidence
+from gp_models.stacking.learned_fusion import LearnedFusion
+from gp_models.text.features.usable import count_signs, known_scripts, usable_lengths, why_unusable
 
 
 @dataclass(frozen=True)

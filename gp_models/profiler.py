@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gp_models.author import UNKNOWN_LANGUAGE, Author
-from gp_models.batches import author_batches
+from gp_models.core.author import UNKNOWN_LANGUAGE, Author
+from gp_models.core.batches import author_batches
+from gp_models.core.label_spelling import parse_labels
 from gp_models.errors import InputError
-from gp_models.files import PathLike, batched
-from gp_models.fusion import Answers, Evidence
-from gp_models.label_spelling import parse_labels
 from gp_models.language_model import LanguageModel, Reading
-from gp_models.photos.results import PhotoResult, PhotoSettings, read_photo
 from gp_models.photos.scenes import Scenes
 from gp_models.photos.vote import FaceCounts
+from gp_models.pretrained.encoders import Embed, LocalEmbedder
+from gp_models.pretrained.photos import PhotoResult, PhotoSettings, read_photo
 from gp_models.recipe import Recipe
-from gp_models.text.encoder.settings import Embed, LocalEmbedder
+from gp_models.stacking.fusion import Answers, Evidence
+from gp_models.system.files import PathLike, batched
 
 if TYPE_CHECKING:
     from gp_models.photos.analyzer import PhotoAnalyzer

@@ -11,9 +11,9 @@ from typing import Any, Literal, Self
 from pydantic import TypeAdapter, ValidationError
 
 from gp_models.errors import InputError
-from gp_models.files import as_path
-from gp_models.fusion import RuleFusion
 from gp_models.registry import MODELS, Model
+from gp_models.stacking.fusion import RuleFusion
+from gp_models.system.files import as_path
 
 # The run supplies these.
 _NOT_SETTINGS = ("random_state",)

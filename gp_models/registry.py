@@ -23,30 +23,30 @@ class Model:
     reveals: str = "characters and words of the training text, though none that only one author used"
 
 
-_TEXT = "gp_models.text.extract:TextExtractor"
-_NETWORK = "gp_models.text.multiview:MultiviewClassifier"
+_TEXT = "gp_models.text.features.extract:TextExtractor"
+_NETWORK = "gp_models.text.network.view:MultiviewClassifier"
 _TERMS = "terms of the training text, some of which only one author may have used"
 _ROWS = "every training author's terms and label. Share it only as you would share the corpus"
 
 
 def _classic(about: str, head: str, reveals: str = _TERMS, **settings: Any) -> Model:
-    parts = "gp_models.text.extract:NgramExtractor", f"gp_models.text.classic.heads:{head}"
+    parts = "gp_models.text.features.extract:NgramExtractor", f"gp_models.text.classic.heads:{head}"
     return Model(about, *parts, {"keep_labels": True, **settings}, quick=True, space="classic", reveals=reveals)
 
 
 MODELS = {
     "ngram": Model(
         "A stack of linear models on word and character n-grams.",
-        "gp_models.text.extract:PostNgramExtractor",
-        "gp_models.text.ngram_head:NgramHead",
+        "gp_models.text.features.extract:PostNgramExtractor",
+        "gp_models.text.linear.view:NgramHead",
         quick=True,
         stacked=True,
         space="ngram",
     ),
     "ensemble": Model(
         "A stack of linear models on word and character n-grams, and on a pretrained encoder's view of the posts.",
-        "gp_models.text.ensemble:EnsembleExtractor",
-        "gp_models.text.ensemble:EnsembleHead",
+        "gp_models.text.encoder.view:EnsembleExtractor",
+        "gp_models.text.encoder.view:EnsembleHead",
         quick=True,
         stacked=True,
         copies=1500,

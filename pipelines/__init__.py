@@ -4,16 +4,16 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pipelines.checking import check
-    from pipelines.comparison import compare
+    from pipelines.commands.check import check
+    from pipelines.commands.compare import compare
+    from pipelines.commands.evaluate import evaluate
+    from pipelines.commands.explain import explain
+    from pipelines.commands.faces import faces
+    from pipelines.commands.predict import predict
+    from pipelines.commands.prevalence import prevalence
+    from pipelines.commands.sample import sample
+    from pipelines.commands.train import train, tune
     from pipelines.corpus import read_corpus
-    from pipelines.evaluation import evaluate
-    from pipelines.explaining import explain
-    from pipelines.face_table import faces
-    from pipelines.group_shares import prevalence
-    from pipelines.prediction import predict
-    from pipelines.sampling import sample
-    from pipelines.training import train, tune
 
 __all__ = [
     "check",
@@ -29,23 +29,10 @@ __all__ = [
     "tune",
 ]
 
-# Imported on first use, so that `--help` loads none of the heavy libraries.
-_HOMES = {
-    "read_corpus": "corpus",
-    "check": "checking",
-    "train": "training",
-    "tune": "training",
-    "compare": "comparison",
-    "predict": "prediction",
-    "evaluate": "evaluation",
-    "explain": "explaining",
-    "prevalence": "group_shares",
-    "sample": "sampling",
-    "faces": "face_table",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Each is imported on first use, so that `--help` loads none of the heavy libraries."""
+    if name not in __all__:
         raise AttributeError(f"module 'pipelines' has no attribute {name!r}")
-    return pkgutil.resolve_name(f"pipelines.{_HOMES[name]}:{name}")
+    module = {"read_corpus": "corpus", "tune": "commands.train"}.get(name, f"commands.{name}")
+    return pkgutil.resolve_name(f"pipelines.{module}:{name}")

@@ -6,14 +6,16 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import psutil
 
 import pipelines
 from gp_models.registry import MODELS
-from gp_models.store import profiler_files
+from gp_models.saving.model_folder import profiler_files
 
+ROOT = Path(__file__).parents[1]
 # The whole network, small enough to train in a moment.
 TINY = {"char_size": 8, "word_size": 8, "tfidf_units": 16, "min_steps": 15, "learning_rate": 0.01}
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -38,8 +40,8 @@ def fit_profiler(authors, model="multiview", **settings):
         tempfile.TemporaryDirectory() as folder,
         # `quick` says only where the folds run.
         mock.patch.dict(MODELS, {model: replace(MODELS[model], quick=True)}),
-        mock.patch("pipelines.tasks._RAY_START_SECONDS", math.inf),
-        mock.patch("pipelines.training.profiler_files", wraps=profiler_files) as saving,
+        mock.patch("pipelines.compute.tasks._RAY_START_SECONDS", math.inf),
+        mock.patch("pipelines.commands.train.profiler_files", wraps=profiler_files) as saving,
     ):
         pipelines.train(authors, folder, model=model, folds=2, detector="haar", settings=tiny(model) | settings)
     return saving.call_args.args[0]

@@ -1,6 +1,6 @@
 """The photo view: decoding, face detection, apparent gender and the vote."""
 
-from gp_models.caches import redirect_read_only_caches
+from gp_models.system.caches import redirect_read_only_caches
 
 # Before any result is cached.
 redirect_read_only_caches()

@@ -9,8 +9,8 @@ import torch
 from PIL import Image, ImageOps
 from torch.nn import functional as F
 
-from gp_models.devices import exact_inference, inference_dtype
-from gp_models.files import batched
+from gp_models.system.devices import exact_inference, inference_dtype
+from gp_models.system.files import batched
 
 SIDE = 224
 # The name without "quickgelu" loads the same weights cleanly, and gives wrong embeddings.

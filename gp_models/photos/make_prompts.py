@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from gp_models.photos.face_gender import PROMPT_VECTORS, PROMPTS
-from gp_models.photos.weights import CLIP
-from gp_models.weights import locate
+from gp_models.pretrained.photo_weights import CLIP
+from gp_models.pretrained.weights import locate
 
 _LAYERS, _HEADS = 12, 8
 

@@ -9,9 +9,9 @@ from retinaface.model.retinaface_pth_model import RetinaFace
 from torch import Tensor, nn
 from torchvision.ops import nms
 
-from gp_models.devices import exact_inference, inference_dtype
 from gp_models.errors import InputError
-from gp_models.files import batched
+from gp_models.system.devices import exact_inference, inference_dtype
+from gp_models.system.files import batched
 
 # The sides of the two square anchors at each stride, in the order of the network's outputs.
 _ANCHORS = {32: (512, 256), 16: (128, 64), 8: (32, 16)}

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from gp_models.author import Author
-from gp_models.photos.results import SCENE_SIZE, PhotoResult
-from gp_models.ridge import Ridge
+from gp_models.core.author import Author
+from gp_models.core.ridge import Ridge
+from gp_models.pretrained.photos import SCENE_SIZE, PhotoResult
 
 # The mean of few photos is noisy, so its score is drawn towards zero as if this many more had said nothing.
 _SILENT_PHOTOS = 2

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from gp_models.author import FEMALE, MALE, Author
-from gp_models.photos.results import OK, PhotoResult
+from gp_models.core.author import FEMALE, MALE, Author
+from gp_models.pretrained.photos import OK, PhotoResult
 
 
 @dataclass(frozen=True)

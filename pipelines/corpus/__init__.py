@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from gp_models.author import Author
+from gp_models.core.author import Author
+from gp_models.core.label_spelling import parse_labels
 from gp_models.errors import InputError
-from gp_models.files import PathLike, reachable
-from gp_models.label_spelling import parse_labels
+from gp_models.system.files import PathLike, reachable
 from pipelines.corpus.base import Corpus, Problems, language_code
 from pipelines.corpus.label_column import LabelMap, parse_label_map
 from pipelines.corpus.labels import read_labels, with_labels
 from pipelines.corpus.pan import read_pan
 from pipelines.corpus.photo_folders import with_photos
-from pipelines.corpus.rows import TableOptions
-from pipelines.corpus.tables import read_table
+from pipelines.corpus.tables.reader import read_table
+from pipelines.corpus.tables.rows import TableOptions
 
 __all__ = ["Authors", "Corpus", "as_corpus", "read_corpus"]
 

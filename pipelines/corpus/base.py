@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
-from gp_models.author import UNKNOWN_LANGUAGE, Author
+from gp_models.core.author import UNKNOWN_LANGUAGE, Author
+from gp_models.core.label_spelling import is_ambiguous
 from gp_models.errors import InputError
-from gp_models.files import valid_text
-from gp_models.label_spelling import is_ambiguous
+from gp_models.system.files import valid_text
 from pipelines.console import warn
 from pipelines.corpus.label_column import ambiguity
 

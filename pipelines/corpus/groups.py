@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from gp_models.author import UNKNOWN_LANGUAGE
+from gp_models.core.author import UNKNOWN_LANGUAGE
 from gp_models.errors import InputError
 from pipelines.corpus.base import Corpus
 from pipelines.corpus.columns import find_column

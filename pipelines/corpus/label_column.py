@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from gp_models.core.label_spelling import is_ambiguous, parse_labels, spelling
 from gp_models.errors import InputError
-from gp_models.label_spelling import is_ambiguous, parse_labels, spelling
 
 # `M=female,V=male,9=`, or the same as a mapping.
 LabelMap = str | Mapping[Any, str | None] | None

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 
 from upath import UPath
 
-from gp_models.author import Author
+from gp_models.core.author import Author
+from gp_models.core.label_spelling import FEMALE, MALE, is_ambiguous
 from gp_models.errors import InputError
-from gp_models.files import PathLike, reachable
-from gp_models.label_spelling import FEMALE, MALE, is_ambiguous
+from gp_models.system.files import PathLike, reachable
 from pipelines.corpus.base import Corpus, Problems
 from pipelines.corpus.columns import column_named, find_columns, has_column
 from pipelines.corpus.label_column import LabelColumn, ambiguity
 from pipelines.corpus.pan import parse_truth
-from pipelines.corpus.rows import TableOptions, cell_text
-from pipelines.corpus.tables import open_table, rows_by_author
+from pipelines.corpus.tables.reader import open_table, rows_by_author
+from pipelines.corpus.tables.rows import TableOptions, cell_text
 from pipelines.corpus.text_files import WrongEncoding, open_lines
 
 # Where `sample` writes each row's place in the draw.

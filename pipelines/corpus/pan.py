@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 
 from upath import UPath
 
-from gp_models.author import UNKNOWN_LANGUAGE, Author
+from gp_models.core.author import UNKNOWN_LANGUAGE, Author
+from gp_models.core.label_spelling import parse_labels
 from gp_models.errors import InputError
-from gp_models.files import is_local, map_in_threads, valid_text
-from gp_models.label_spelling import parse_labels
+from gp_models.system.files import is_local, map_in_threads, valid_text
 from pipelines.corpus.base import Corpus, Problems, clean, language_code
 from pipelines.corpus.label_column import LabelMap, parse_label_map
 from pipelines.corpus.photo_folders import photos_by_author

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from upath import UPath
 
-from gp_models.author import Author
+from gp_models.core.author import Author
 from gp_models.errors import InputError
-from gp_models.files import files_under
+from gp_models.system.files import files_under
 from pipelines.corpus.base import Corpus, Problems, clean
 
 

@@ -9,7 +9,7 @@ from typing import IO
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.files import open_bytes
+from gp_models.system.files import open_bytes
 
 # JSON may spell one character with twelve.
 _LONGEST_LINE = 64_000_000

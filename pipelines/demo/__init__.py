@@ -5,18 +5,18 @@ from typing import Any
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.files import PathLike, as_bytes, reachable
+from gp_models.system.files import PathLike, as_bytes, reachable
+from pipelines.commands.predict import predict
+from pipelines.commands.train import tune
 from pipelines.console import say
 from pipelines.corpus import read_corpus
-from pipelines.dataset import check_seed
 from pipelines.demo.corpus import corpus_files, write_corpus
-from pipelines.destination import Destination, TableDestination
-from pipelines.earlier_outputs import PREDICTION_TABLE
-from pipelines.prediction import predict
-from pipelines.run_files import METRICS, WORK, names_at_risk, read_json
-from pipelines.run_folder import Run, check_run_files
-from pipelines.training import tune
-from pipelines.user_files import OutputKind
+from pipelines.stages.dataset import check_seed
+from pipelines.storage.destination import Destination, TableDestination
+from pipelines.storage.earlier_outputs import PREDICTION_TABLE
+from pipelines.storage.run_files import METRICS, WORK, names_at_risk, read_json
+from pipelines.storage.run_folder import Run, check_run_files
+from pipelines.storage.user_files import OutputKind
 
 REMARK = "The demo's text is synthetic and its photos are stock pictures, so its accuracy means nothing."
 NEXT_STEPS = """

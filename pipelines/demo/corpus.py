@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 from PIL import Image, ImageOps
 from upath import UPath
 
-from gp_models.author import FEMALE, MALE, Author
-from gp_models.files import map_in_threads, write_atomically
+from gp_models.core.author import FEMALE, MALE, Author
+from gp_models.system.files import map_in_threads, write_atomically
 
 WORDS = {
     "en": "today morning rain river train book coffee window garden music city market bridge bread evening "

@@ -8,11 +8,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gp_models import __version__
-from gp_models.files import safe_name
-from gp_models.layout import MODELS
-from gp_models.learned_fusion import FEWEST_PER_LABEL
 from gp_models.profiler import Profiler
 from gp_models.registry import MODELS as REGISTRY
+from gp_models.stacking.learned_fusion import FEWEST_PER_LABEL
+from gp_models.system.files import safe_name
+from gp_models.system.layout import MODELS
 from pipelines.console import printable
 from pipelines.report import charts
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gp_models import __version__
-from gp_models.author import UNKNOWN_LANGUAGE
+from gp_models.core.author import UNKNOWN_LANGUAGE
 from gp_models.profiler import Profiler
 
 _ADJUSTED_COUNT = (

@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from gp_models.files import PathLike, reachable
+from gp_models.system.files import PathLike, reachable
 from pipelines.console import printable
-from pipelines.destination import Destination
-from pipelines.earlier_outputs import SHARES
-from pipelines.outputs import csv_text
 from pipelines.report.charts import shares_chart
-from pipelines.user_files import Input
+from pipelines.storage.destination import Destination
+from pipelines.storage.earlier_outputs import SHARES
+from pipelines.storage.tables import csv_text
+from pipelines.storage.user_files import Input
 
 _ENDINGS = ("csv", "differences.csv", "png", "svg", "methods.txt")
 _NOT_COLUMNS = ("shares", "uncoded", "in_training")

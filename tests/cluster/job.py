@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from gp_models.files import as_path
+from gp_models.system.files import as_path
 from pipelines.demo.corpus import write_corpus
 from tests.helpers import TINY, set_options
 

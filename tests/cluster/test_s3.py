@@ -11,9 +11,9 @@ import s3fs
 import gp_models
 import pipelines
 from gp_models import InputError
-from gp_models.files import as_path
-from pipelines import run_lock
-from pipelines.run_folder import RunFolder
+from gp_models.system.files import as_path
+from pipelines.storage import run_lock
+from pipelines.storage.run_folder import RunFolder
 from tests.cluster.job import AUTHORS, PHOTOS, checked_predictions
 from tests.helpers import run_cli, wait_until
 

@@ -9,9 +9,9 @@ import ray
 from ray.cluster_utils import Cluster
 
 from gp_models import InputError
-from pipelines import worker_nodes
-from pipelines.resources import Pool
-from pipelines.shared_storage import check_workers_see
+from pipelines.compute import worker_nodes
+from pipelines.compute.resources import Pool
+from pipelines.compute.shared_storage import check_workers_see
 from tests.helpers import wait_until
 
 pytestmark = pytest.mark.cluster

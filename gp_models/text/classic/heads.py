@@ -10,14 +10,14 @@ import pyarrow as pa
 from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 
-from gp_models.parameters import Share
+from gp_models.core.head import Cues, Head
+from gp_models.core.parameters import Share
 from gp_models.text.classic.bayes import MultinomialBayes, NaiveBayes
 from gp_models.text.classic.kstar import KStar
 from gp_models.text.classic.neighbours import NearestNeighbours
 from gp_models.text.classic.svm import LinearSvm
-from gp_models.text.head import Cues, Head
-from gp_models.text.ngrams import NgramBlocks, NgramCounts
-from gp_models.text.vocabulary import Vocabulary, commonest_per_class
+from gp_models.text.features.ngrams import NgramBlocks, NgramCounts
+from gp_models.text.features.vocabulary import Vocabulary, commonest_per_class
 
 
 @dataclass(eq=False, repr=False)

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
-from gp_models.devices import best_device, exact_inference, inference_dtype
 from gp_models.errors import InputError
+from gp_models.system.devices import best_device, exact_inference, inference_dtype
 from gp_models.text.encoder.transformer import Transformer
-from gp_models.text.normalize import join_posts, replace_references
+from gp_models.text.features.normalize import join_posts, replace_references
 
 # Posts are packed into rows of this many tokens, so that hardly any work goes into padding.
 _ROW = 128

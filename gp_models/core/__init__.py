@@ -1,0 +1,1 @@
+"""Authors, labels and the small regressions that the other parts build on."""

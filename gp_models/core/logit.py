@@ -1,0 +1,63 @@
+"""The one small model behind stacking, calibration and fusion: a softmax over weighted scores.
+
+Features are [rows, labels, features], and a weight is shared by all labels. So the same code serves two labels or ten.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gp_models.system.cores import one_blas_thread
+
+_SMALLEST = 1e-300
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def centred_log(probabilities: np.ndarray) -> np.ndarray:
+    logs = np.log(np.maximum(probabilities, _SMALLEST))
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
+def log_loss(probabilities: np.ndarray, targets: np.ndarray) -> float:
+    return -float(np.log(np.maximum(probabilities[np.arange(len(targets)), targets], _SMALLEST)).sum())
+
+
+def intercepts(rows: int, labels: int) -> np.ndarray:
+    """One feature per label, which is 1 for that label alone."""
+    return np.broadcast_to(np.eye(labels), (rows, labels, labels))
+
+
+@dataclass(frozen=True)
+class Term:
+    """Features whose weights are believed to lie within about `spread` of `expected`, and not below `least`."""
+
+    features: np.ndarray
+    spread: float | np.ndarray
+    expected: float | np.ndarray = 0.0
+    least: float = -np.inf
+
+
+def fit_weights(terms: list[Term], targets: np.ndarray, offset: float | np.ndarray = 0.0) -> list[np.ndarray]:
+    """Each term's likeliest weights. The beliefs matter only where there are few rows."""
+    from scipy.optimize import Bounds, minimize
+
+    sizes = [term.features.shape[2] for term in terms]
+    features = np.concatenate([term.features for term in terms], axis=2, dtype=float)
+    flat, truth = features.reshape(-1, sum(sizes)), np.eye(features.shape[1])[targets]
+    spread, expected, least = (
+        np.concatenate([np.broadcast_to(getattr(term, name), size) for term, size in zip(terms, sizes, strict=True)])
+        for name in ("spread", "expected", "least")
+    )
+
+    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        probabilities, distance = softmax((flat @ weights).reshape(truth.shape) + offset), (weights - expected) / spread
+        gradient = (probabilities - truth).ravel() @ flat + distance / spread
+        return log_loss(probabilities, targets) + distance @ distance / 2, gradient
+
+    with one_blas_thread():
+        best = minimize(cost, np.maximum(expected, least), jac=True, method="L-BFGS-B", bounds=Bounds(least)).x
+    return np.split(best, np.cumsum(sizes)[:-1])

@@ -1,0 +1,1 @@
+"""Each label's share of a group, with an interval."""

@@ -1,0 +1,52 @@
+"""A group's shares with their status, and one estimate from those of a group's parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from gp_models.estimates.shares import Shares
+
+Status = Literal["ok", "widened", "withheld"]
+Method = Literal["adjusted count", "adjusted count and mean probability", "labelled sample", "training labels"]
+ASK_FOR_LABELS = "Label a random sample (`gender-profiler sample`), and pass it with --labels."
+NAME_THE_RUN = "If some of them trained the model, name its whole run folder, which knows them. Or:"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A withheld one has no `shares`. With shares, a `reason` says why the interval was widened."""
+
+    method: Method | None
+    shares: Shares | None
+    reason: str | None = None
+
+    @classmethod
+    def withheld(cls, why: str, fix: str = ASK_FOR_LABELS) -> Self:
+        return cls(None, None, f"{why} {fix}")
+
+    @property
+    def status(self) -> Status:
+        return "withheld" if self.shares is None else "widened" if self.reason else "ok"
+
+    def in_columns(self, known: Sequence[str], labels: Sequence[str]) -> Self:
+        return replace(self, shares=self.shares and self.shares.in_columns(known, labels))
+
+
+def from_parts(parts: Sequence[tuple[Estimate, int]], undetermined: int, labels: int) -> Estimate:
+    """Of a group's languages and training authors, with their sizes. Authors without an estimate may have any label."""
+    parts = sorted(parts, key=lambda part: -part[1])
+    given = [(estimate, size) for estimate, size in parts if estimate.shares]
+    refused = [(estimate, size) for estimate, size in parts if not estimate.shares]
+    withheld = sum(size for _, size in refused)
+    if undetermined + withheld >= sum(size for _, size in given):
+        if withheld >= undetermined:
+            return refused[0][0]
+        return Estimate.withheld("Half or more of these authors have no usable text, or none in a known language.")
+    shares = [*(estimate.shares for estimate, _ in given if estimate.shares), Shares.unknown(labels)]
+    pooled = Shares.pooled(shares, [*(size for _, size in given), undetermined + withheld])
+    # The part that says most about how far to trust the whole.
+    leading = max((estimate for estimate, _ in given), key=lambda e: (bool(e.reason), e.method != "training labels"))
+    reasons = [leading.reason] if leading.reason else []
+    if refused:
+        reasons.append(f"The interval allows any label for {withheld:,} of these authors. {refused[0][0].reason}")
+    return Estimate(leading.method, pooled, " ".join(reasons) or None)

@@ -1,0 +1,145 @@
+"""Whether a group writes like the training authors, judged by its use of their commonest tokens.
+
+A group with more women differs from them too, and that is no shift. So it is compared with the mixture of the
+labels' own rates that fits it best.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from gp_models.core.author import Author
+from gp_models.text.features.ngrams import NgramCounts, count_ngrams
+from gp_models.text.features.normalize import join_posts, with_placeholders
+from gp_models.text.features.sequences import split_tokens
+
+_TOKENS = 300
+_DRAWS = 200
+_MOST_AUTHORS = 5000
+_MOST_TOPICS = 300
+# A topic's word is used by this part of the authors.
+_TOPIC_SHARES, _FEWEST_TOPIC_AUTHORS = (0.05, 0.3), 10
+_SIGNIFICANCE = 0.01
+# In small corpora a few odd authors make a topic, and can stand as far away as another genre, which starts here.
+_FARTHEST_TOPIC = 0.1
+_AUTHORS_AT_ONCE = 5000
+# A keyword is used by at least this part of a group, and by twice as many as chance would have it.
+KEYWORD_SHARE, _FEWEST_KEYWORD_AUTHORS = 0.7, 10
+
+
+def count_tokens(authors: Sequence[Author]) -> NgramCounts:
+    documents = [with_placeholders(join_posts(author.posts), keep_hashtags=True) for author in authors]
+    return count_ngrams(split_tokens(documents).lowercased(), 1, 1, "token:1")
+
+
+@dataclass(frozen=True)
+class Shift:
+    """`distance` is a chi-square distance, less what noise alone would give. `noise` is its standard error.
+
+    `critical` is the distance past which it is significant.
+    """
+
+    distance: float
+    noise: float
+    critical: float
+
+    @property
+    def is_significant(self) -> bool:
+        return self.distance > self.critical
+
+    @property
+    def certainty(self) -> float:
+        """0 until the shift is significant, and rising to 1 over the next two standard errors."""
+        return float(np.clip((self.distance - self.critical) / (2 * self.noise + 1e-300), 0, 1))
+
+
+@dataclass(frozen=True)
+class WordProfile:
+    """The training authors' `rates` of the tokens in `keys`, per label. The last column is for all other tokens.
+
+    `errors` are draws of those rates' own sampling error. `limit` is the farthest that any topic's authors stand
+    within the training corpus: up to there a group is like a part of it, and beyond it like none.
+    """
+
+    keys: np.ndarray
+    rates: np.ndarray
+    errors: np.ndarray
+    limit: float
+
+    @classmethod
+    def fit(cls, authors: Sequence[Author], targets: np.ndarray, labels: int, seed: int) -> Self:
+        rng = np.random.default_rng(seed)
+        rows = np.sort(rng.permutation(len(authors))[:_MOST_AUTHORS])
+        counts, targets = count_tokens([authors[row] for row in rows]), targets[rows]
+        users = counts.document_frequencies()
+        commonest = np.argsort(-counts.total_counts() * (users >= 2), kind="stable")[: min(_TOKENS, (users >= 2).sum())]
+        keys = counts.keys[np.sort(commonest)]
+        uses = _uses(counts, keys)
+        rates, errors = np.zeros((labels, uses.shape[1])), np.zeros((labels, _DRAWS, uses.shape[1]), np.float32)
+        for label in range(labels):
+            label_uses = uses[np.flatnonzero(targets == label)]
+            totals = label_uses.sum(axis=0, dtype=float)
+            rates[label] = (totals + 1e-3) / (totals + 1e-3).sum()
+            errors[label] = _flipped_deviations(label_uses, rates[label], rng) / max(1, totals.sum())
+
+        fewest, most = max(_FEWEST_TOPIC_AUTHORS, _TOPIC_SHARES[0] * len(rows)), _TOPIC_SHARES[1] * len(rows)
+        topics = np.sort(rng.permutation(np.flatnonzero((users >= fewest) & (users <= most)))[:_MOST_TOPICS])
+        members, profile = sparse.csc_array(counts.select(counts.keys[topics])), cls(keys, rates, errors, 0.0)
+        groups = np.split(members.indices, members.indptr[1:-1]) if len(topics) else []
+        return cls(keys, rates, errors, max((profile.shift(uses[group]).distance for group in groups), default=0.0))
+
+    @property
+    def farthest_topic(self) -> float:
+        return min(self.limit, _FARTHEST_TOPIC)
+
+    def uses(self, counts: NgramCounts) -> sparse.csr_array:
+        """[authors, tokens + 1]."""
+        return _uses(counts, self.keys)
+
+    def shift(self, uses: sparse.csr_array) -> Shift:
+        """Tested by flipping the signs of the authors' own deviations."""
+        totals = uses.sum(axis=0, dtype=float)
+        scale, observed = self.rates.mean(axis=0) ** -0.5, totals / totals.sum()
+        directions = ((self.rates[1:] - self.rates[0]) * scale).T
+        along = np.linalg.pinv(directions)
+        shares = np.clip(along @ ((observed - self.rates[0]) * scale), 0, 1)
+        shares = np.append(max(0, 1 - shares.sum()), shares)
+        expected = shares @ self.rates / shares.sum()
+
+        noise = _flipped_deviations(uses, expected, np.random.default_rng(0)) / totals.sum()
+        gaps = np.vstack([observed - expected, noise + np.tensordot(shares, self.errors, 1)]) * scale
+        squares = ((gaps - gaps @ along.T @ directions.T) ** 2).sum(axis=1)
+        distances = squares - squares[1:].mean()
+        return Shift(distances[0], distances[1:].std(), np.quantile(distances[1:], 1 - _SIGNIFICANCE, method="higher"))
+
+    def keyword(self, users: Counter[str], lengths: np.ndarray) -> str | None:
+        """A token that far more of the group's authors use than texts of these lengths would by chance."""
+        common = [token for token, count in users.most_common() if count >= KEYWORD_SHARE * len(lengths)]
+        if len(lengths) < _FEWEST_KEYWORD_AUTHORS or not common or not len(self.keys):
+            return None
+        rates = self.rates.max(axis=0)
+        # A token that is not among the commonest is rarer than the last of them.
+        rates[-1] = self.rates.mean(axis=0)[:-1].min()
+        own = rates[self.uses(count_tokens([Author("", posts=(token,)) for token in common])).argmax(axis=1)]
+        by_chance = (1 - np.exp(-np.outer(own, lengths))).sum(axis=1)
+        return next((token for token, n in zip(common, by_chance, strict=True) if users[token] > 1.8 * n), None)
+
+
+def _uses(counts: NgramCounts, keys: np.ndarray) -> sparse.csr_array:
+    known, running = counts.select(keys), np.append(0, np.cumsum(counts.counts, dtype=np.int64))
+    others = running[counts.ends] - running[counts.starts] - known.sum(axis=1)
+    return sparse.hstack([known, sparse.csr_array(others[:, None])], format="csr", dtype=np.float32)
+
+
+def _flipped_deviations(uses: sparse.csr_array, rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """[draws, tokens + 1]: the authors' deviations from these rates, summed with random signs."""
+    sums = np.zeros((_DRAWS, uses.shape[1]))
+    for start in range(0, uses.shape[0], _AUTHORS_AT_ONCE):
+        part = uses[start : start + _AUTHORS_AT_ONCE].toarray()
+        signs = rng.choice(np.array([-1, 1], np.float32), (_DRAWS, len(part)))
+        sums += signs @ (part - np.outer(part.sum(axis=1), rates)).astype(np.float32)
+    return sums

@@ -1,0 +1,191 @@
+"""Shares without labels, by the method that a group's likeness to the training authors allows."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from gp_models.core.author import Author
+from gp_models.core.batches import author_batches
+from gp_models.estimates.adjusted import AdjustedCount, Scores, adjusted_count, mean_probability
+from gp_models.estimates.estimate import ASK_FOR_LABELS, NAME_THE_RUN, Estimate
+from gp_models.estimates.likeness import KEYWORD_SHARE, count_tokens
+from gp_models.estimates.pieces import PieceLength
+from gp_models.language_model import LanguageModel, Reading, SecondLevel
+from gp_models.text.features.ngrams import NgramCounts
+
+# Below this share of all tokens, a keyword in every post is only a topic: the posts are long.
+_FILTERED_RATE = 0.005
+# With fewer, flipping signs cannot show a shift, however large it is.
+_FEWEST_AUTHORS = 15
+# In standard errors.
+_WORST_FIT = 3.0
+_WIDEST_USEFUL = 0.9
+
+
+@dataclass
+class _Tokens:
+    """The authors and the uses of a group's most widespread tokens. The rest are dropped batch by batch."""
+
+    users: Counter[str] = field(default_factory=Counter)
+    uses: Counter[str] = field(default_factory=Counter)
+    authors: int = 0
+
+    def add(self, counts: NgramCounts) -> None:
+        users, self.authors = counts.document_frequencies(), self.authors + len(counts)
+        columns = np.flatnonzero(users >= KEYWORD_SHARE / 3 * len(counts))
+        terms = counts.terms(columns).to_pylist()
+        self.users.update(dict(zip(terms, users[columns].tolist(), strict=True)))
+        self.uses.update(dict(zip(terms, counts.total_counts()[columns].tolist(), strict=True)))
+        self.users = Counter({term: n for term, n in self.users.items() if n >= KEYWORD_SHARE / 3 * self.authors})
+        self.uses = Counter({term: self.uses[term] for term in self.users})
+
+
+class TextSurvey:
+    """One language's authors, taken in batches. It keeps a few numbers of each, and no text.
+
+    Authors are numbered as they are added. `read` gives the model's reading of some of them.
+    """
+
+    def __init__(
+        self, model: LanguageModel, level: SecondLevel, read: Callable[[Sequence[Author]], Reading], seed: int
+    ) -> None:
+        self._model, self._level, self._read, self._seed = model, level, read, seed
+        self._piece_length, self._size = PieceLength.of(level), 0
+        # Per batch: of each piece its author, probabilities, letters and posts, and of each author a hash and posts.
+        self._piece_batches: list[tuple[np.ndarray, ...]] = []
+        self._author_batches: list[tuple[np.ndarray, ...]] = []
+        self._use_batches: list[sparse.csr_array] = []
+        self._tokens: dict[Hashable, _Tokens] = defaultdict(_Tokens)
+
+    def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> np.ndarray:
+        """Returns each author's number, or -1 for one without usable text. `groups` are those of each author."""
+        cut = [self._piece_length.cut(author) for author in authors]
+        pieces = [piece for feed in cut for piece in feed]
+        readings = [self._read(batch) for batch in author_batches(pieces)]
+        probabilities = np.concatenate([reading.probabilities for reading in readings])
+        letters = np.concatenate([reading.lengths for reading in readings])
+        posts, owners = (
+            np.array([len(piece.posts) for piece in pieces]),
+            np.repeat(range(len(cut)), list(map(len, cut))),
+        )
+        usable = np.unique(owners[letters > 0])
+        numbers = np.full(len(authors), -1)
+        if not len(usable):
+            return numbers
+        numbers[usable] = self._size + np.arange(len(usable))
+        self._size += len(usable)
+        columns = numbers[owners], probabilities, letters, posts
+        self._piece_batches.append(tuple(column[letters > 0] for column in columns))
+        self._add_words([authors[row] for row in usable], [groups[row] for row in usable])
+        return numbers
+
+    def _add_words(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
+        counts, rows_by_group = count_tokens(authors), defaultdict(list)
+        self._use_batches.append(self._level.profile.uses(counts))
+        hashes = np.frombuffer(b"".join(map(_text_hash, authors)), np.uint64)
+        self._author_batches.append((hashes, np.array([len(author.posts) for author in authors])))
+        for row, author_groups in enumerate(groups):
+            for group in author_groups:
+                rows_by_group[group].append(row)
+        for group, rows in rows_by_group.items():
+            self._tokens[group].add(counts[np.array(rows)])
+
+    @cached_property
+    def _pieces(self) -> tuple[np.ndarray, ...]:
+        return tuple(map(np.concatenate, zip(*self._piece_batches, strict=True)))
+
+    @cached_property
+    def _authors(self) -> tuple[np.ndarray, ...]:
+        return tuple(map(np.concatenate, zip(*self._author_batches, strict=True)))
+
+    @cached_property
+    def _uses(self) -> sparse.csr_array:
+        batches, self._use_batches = self._use_batches, []
+        return sparse.vstack(batches, format="csr")
+
+    def scores(self, members: np.ndarray) -> Scores:
+        """Of the authors with these numbers, once all have been added."""
+        owners, probabilities, letters, posts = self._pieces
+        starts, ends = np.searchsorted(owners, members), np.searchsorted(owners, members, side="right")
+        authors = np.repeat(np.arange(len(members)), ends - starts)
+        rows = np.arange(len(authors)) + (ends - np.cumsum(ends - starts))[authors]
+        copies = np.unique(self._authors[0][members], return_counts=True)[1]
+        sizes = self._level.reference.sizes_of(posts[rows], letters[rows])
+        return Scores(probabilities[rows], sizes, authors, len(members) ** 2 / (copies**2).sum())
+
+    def estimate(
+        self, group: Hashable, members: np.ndarray, parent: Estimate | None, rng: np.random.Generator
+    ) -> Estimate:
+        """`members` are the numbers of the group's authors. `parent` is the estimate of the whole corpus."""
+        if len(members) < _FEWEST_AUTHORS:
+            return Estimate.withheld(
+                f"It takes {_FEWEST_AUTHORS} authors with text to test whether the model suits them."
+            )
+        profile, (hashes, posts) = self._level.profile, self._authors
+        # In the order of their hashes, so that the order of a corpus's rows does not change the test's draws.
+        uses, tokens = self._uses[members[np.argsort(hashes[members])]], self._tokens[group]
+        shift, keyword = profile.shift(uses), profile.keyword(tokens.users, uses.sum(axis=1))
+        if keyword and tokens.uses[keyword] >= max(KEYWORD_SHARE * posts[members].sum(), _FILTERED_RATE * uses.sum()):
+            return Estimate.withheld(
+                f"Nearly every post holds {keyword!r}, and the model would read that topic as gender. Use all of "
+                "these authors' posts, and not only those that match. Or:"
+            )
+        if shift.is_significant and shift.distance > profile.farthest_topic:
+            return Estimate.withheld(
+                f"These authors write unlike any part of the training corpus (distance {shift.distance:.3f}, where "
+                f"the limit is {profile.farthest_topic:.3f}), so the model's error rates do not carry over."
+            )
+        if parent and not parent.shares and shift.distance + 2 * shift.noise > profile.farthest_topic:
+            return Estimate.withheld(
+                "The whole corpus's estimate is withheld, and this group is not clearly a safer case."
+            )
+
+        scores, prior = self.scores(members), self._model.prior
+        if not self._level.reference.authors_by_label.all():
+            return Estimate.withheld("No training author of one of the labels had usable text.")
+        count = adjusted_count(self._level.reference, scores, prior, self._seed, rng)
+        if why := _why_unfit(count):
+            return Estimate.withheld(why)
+        caveats = self._caveats(count)
+        if not (keyword or shift.is_significant):
+            return Estimate("adjusted count", count.shares, " ".join(caveats) or None)
+        population = parent.shares.estimate if parent and parent.shares and parent.status == "ok" else prior
+        # The estimate moves only as the shift becomes certain, since one random group in a hundred fails the test.
+        shares = count.shares.spanning(
+            mean_probability(scores, prior, population, rng), 0.5 if keyword else 0.5 * shift.certainty
+        )
+        doubt = (
+            f"Nearly all of these authors use {keyword!r}"
+            if keyword
+            else "These authors write somewhat unlike the training corpus"
+        )
+        reasons = [f"{doubt}, so the interval spans the adjusted count and the mean probability.", *caveats]
+        return Estimate("adjusted count and mean probability", shares, " ".join(reasons))
+
+    def _caveats(self, count: AdjustedCount) -> list[str]:
+        caveats = []
+        if rare := ", ".join(self._model.classes[self._level.reference.rare_labels]):
+            caveats.append(f"Too few training authors are {rare} to estimate that share, which is left at theirs.")
+        low, high = count.shares.interval
+        if (high - low).min() > _WIDEST_USEFUL:
+            caveats.append(
+                f"The model can hardly tell its labels apart on such texts, so this says very little. {ASK_FOR_LABELS}"
+            )
+        return caveats
+
+
+def _why_unfit(count: AdjustedCount) -> str | None:
+    if count.blindness >= 0.5:
+        return "The model cannot tell its labels apart on texts of this length."
+    if count.misfit > _WORST_FIT:
+        return f"These authors' scores are unlike those of any mix of authors whom the model never saw. {NAME_THE_RUN}"
+    return None
+
+
+def _text_hash(author: Author) -> bytes:
+    return hashlib.blake2b("\n".join(author.posts).encode(errors="replace"), digest_size=8).digest()

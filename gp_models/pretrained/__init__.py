@@ -1,0 +1,1 @@
+"""Which pretrained networks there are, where their weights lie, and what they give. None is loaded here."""

@@ -1,0 +1,1 @@
+"""From the views' out-of-fold scores to one answer per author."""

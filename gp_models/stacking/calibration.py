@@ -1,0 +1,112 @@
+"""The text's second level: a head's scores -> probabilities that hold for short and long texts alike."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from gp_models.core.logit import Term, fit_weights, intercepts, softmax
+
+_KNOTS = 5
+_FREEDOM, _LEAST_FREEDOM = 0.15, 1e-3
+# A weight above zero keeps the order of the labels, however little the scores are worth.
+_TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class ScoredTexts:
+    """Out-of-fold scores, [rows, labels, members], of whole authors and of their shortened copies."""
+
+    scores: np.ndarray
+    lengths: np.ndarray
+    targets: np.ndarray
+    is_whole: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(self.scores[rows], self.lengths[rows], self.targets[rows], self.is_whole[rows])
+
+    def of_members(self, members: np.ndarray | slice) -> Self:
+        return replace(self, scores=self.scores[:, :, members])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A stack of the head's members, then a slope and an offset that depend on the text's length.
+
+    Both are piecewise linear in the length's logarithm, with a value at each of the `knots`. As the slope
+    falls, the answer nears the logits in `base`.
+    """
+
+    weights: np.ndarray
+    intercept: np.ndarray
+    base: np.ndarray
+    knots: np.ndarray
+    slopes: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def untrained(cls, mixes: np.ndarray, labels: int) -> Self:
+        """The head's own probabilities."""
+        return cls(mixes[0], np.zeros(labels), np.zeros(labels), np.zeros(1), np.ones(1), np.zeros((1, labels)))
+
+    @classmethod
+    def fit(cls, texts: ScoredTexts, mixes: np.ndarray, keep_labels: bool) -> Self:
+        """`mixes` are the head's weightings of its members. With `keep_labels`, the likeliest label never changes."""
+        texts, labels = texts[texts.lengths > 0], texts.scores.shape[1]
+        whole, base = texts[texts.is_whole], np.zeros(labels)
+        if not len(whole.targets):
+            return cls.untrained(mixes, labels)
+        if not keep_labels:
+            base = np.log(np.bincount(whole.targets, minlength=labels) + 0.5)
+        weights, intercept = _fit_stack(whole, mixes, base, keep_labels)
+
+        logs = np.log(texts.lengths)
+        knots = np.unique(np.linspace(np.quantile(logs, 0.01), np.quantile(np.log(whole.lengths), 0.9), _KNOTS))
+        nearness = _nearness(texts.lengths, knots)[:, None, :]
+        # Until the data say otherwise, evidence is taken to grow with the root of the length.
+        expected = np.sqrt(np.minimum(1, np.exp(knots) / np.median(whole.lengths)))
+        stacked = texts.scores @ weights + intercept
+        # Scores that shrink with the text, as those of naive Bayes do, need far larger slopes on short ones.
+        sizes = (np.ptp(stacked, axis=1) @ nearness[:, 0] + _TINY) / (nearness[:, 0].sum(axis=0) + _TINY)
+        slope = Term(stacked[:, :, None] * nearness, np.maximum(0.3, 0.1 * sizes[-1] / sizes), expected, _TINY)
+        by_label = (intercepts(len(logs), labels)[:, :, None, :] * nearness[:, :, :, None]).reshape(
+            len(logs), labels, -1
+        )
+        slopes, offsets = fit_weights([slope, Term(by_label * (not keep_labels), 0.1)], texts.targets, base)
+        return cls(weights, intercept, base, knots, slopes, offsets.reshape(-1, labels))
+
+    def slope(self, lengths: np.ndarray) -> np.ndarray:
+        shorter_than_any = np.sqrt(np.minimum(1, lengths / np.exp(self.knots[0])))
+        return _nearness(lengths, self.knots) @ self.slopes * shorter_than_any
+
+    def probabilities(self, scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """NaN for a text of no usable length."""
+        evidence = (scores @ self.weights + self.intercept) * self.slope(lengths)[:, None]
+        logits = evidence + _nearness(lengths, self.knots) @ self.offsets + self.base
+        return np.where(lengths[:, None] > 0, softmax(logits), np.nan)
+
+
+def _fit_stack(texts: ScoredTexts, mixes: np.ndarray, base: np.ndarray, keep_labels: bool) -> tuple[np.ndarray, ...]:
+    """First a blend of the head's own mixes. Then each member may depart from it, in proportion to its strength.
+
+    Folds train on each other's labels, so free weights would find a pattern even in shuffled ones.
+    """
+    scores = texts.scores - texts.scores.mean(axis=1, keepdims=True)
+
+    def standardised(weights: np.ndarray) -> np.ndarray:
+        return weights / (2 * (scores @ weights).std(axis=(0, 1)) + _TINY)
+
+    blends, members = standardised(mixes.T), standardised(np.eye(scores.shape[2]))
+    terms = [Term(scores @ blends, 2.0, least=_TINY), Term(intercepts(*scores.shape[:2]) * (not keep_labels), 0.5)]
+    blend, intercept = fit_weights(terms, texts.targets, base)
+    if keep_labels:
+        return blends @ blend, intercept
+    freedom = _FREEDOM * 2 * (scores @ blends @ blend).std() + _LEAST_FREEDOM
+    blend, intercept, departures = fit_weights([*terms, Term(scores @ members, freedom)], texts.targets, base)
+    return blends @ blend + members @ departures, intercept
+
+
+def _nearness(lengths: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """[rows, knots]: the weights of linear interpolation, which stays level beyond the ends."""
+    logs = np.log(np.maximum(lengths, 1))
+    return np.column_stack([np.interp(logs, knots, one) for one in np.eye(len(knots))])

@@ -1,0 +1,1 @@
+"""Posts -> characters, tokens and n-gram counts. Only a vocabulary is fitted."""

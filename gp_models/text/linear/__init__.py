@@ -1,0 +1,1 @@
+"""The `ngram` view: linear models on word and character n-grams."""

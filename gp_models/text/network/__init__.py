@@ -1,0 +1,1 @@
+"""The `multiview` view: the text network of Martinc et al. 2018."""

@@ -1,0 +1,171 @@
+"""The text network as a scikit-learn head. The defaults are `multiview`'s, and docs/network.md explains each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from gp_models.core.head import Cues, Head
+from gp_models.core.parameters import Share, ShareBelowOne, Windows
+from gp_models.errors import InputError
+from gp_models.text.features.extract import TextFeatures
+from gp_models.text.features.keys import positions_in
+from gp_models.text.features.sequences import Sequences
+from gp_models.text.features.vocabulary import Vocabulary, choose_vocabulary
+
+# torch is imported late: a driver that only checks settings and moves weights has no use for it.
+if TYPE_CHECKING:
+    from gp_models.text.network.layers import Inputs, MultiviewNetwork
+    from gp_models.text.network.training_loop import Schedule
+
+# A term of one author's teaches nothing about others, and a saved model should not reveal it.
+_FEWEST_AUTHORS = 2
+# What scikit-learn's default pattern counts as a word.
+_WORD = r"[\pL\pN_]\pM*[\pL\pN_]"
+
+
+@dataclass(eq=False, repr=False)
+class MultiviewClassifier(Head):
+    char_windows: Windows = (2, 3, 4)
+    char_size: PositiveInt = 32
+    word_windows: Windows = (1, 2, 3)
+    word_size: PositiveInt = 32
+    min_word_share: Share = 0.0
+    max_word_share: Share = 1.0
+    max_words: PositiveInt | None = 10_000
+    pad: bool = False
+    filters: PositiveInt = 64
+
+    tfidf_min_authors: PositiveInt = 2
+    tfidf_max_share: Share = 1.0
+    tfidf_max_terms: PositiveInt | None = 25_000
+    tfidf_words_only: bool = False
+    idf_power: NonNegativeFloat = 0.5
+    tfidf_units: PositiveInt = 64
+    tfidf_init_scale: PositiveFloat = 0.1
+
+    dense_units: PositiveInt = 64
+    dropout: ShareBelowOne = 0.4
+    learning_rate: PositiveFloat = 0.002
+    convolution_rate: NonNegativeFloat = 0.5
+    tfidf_rate: NonNegativeFloat = 4.0
+    batch_size: PositiveInt = 32
+    holdout: ShareBelowOne = 0.0
+    epochs: PositiveInt = 3
+    min_steps: PositiveInt = 85
+    random_state: NonNegativeInt = 0
+
+    def fit(self, features: TextFeatures, labels: Any) -> Self:
+        from gp_models.system.devices import best_device
+        from gp_models.text.network.training_loop import fit_network, seeded
+
+        targets = self._fit_classes(len(features), labels)
+        self.fit_vocabularies(features)
+        with seeded(self.random_state, device := best_device()):
+            network = self.new_network(features).to(device)
+            self.epochs_ = fit_network(network, self.inputs(features), targets, self.schedule(), self.random_state)
+        self.weights_ = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+        if not all(np.isfinite(weight).all() for weight in self.weights_.values()):
+            raise InputError(f"Training diverged. Set a learning_rate below {self.learning_rate}.")
+        self._network: MultiviewNetwork | None = None
+        return self
+
+    def predict_proba(self, features: TextFeatures) -> np.ndarray:
+        from gp_models.text.network.training_loop import predict_logits
+
+        self._check_fitted()
+        if not len(features):
+            return np.empty((0, len(self.classes_)))
+        return predict_logits(self._fitted_network(), self.inputs(features)).double().softmax(dim=1).numpy()
+
+    def cues(self, weights: np.ndarray, features: TextFeatures | None = None) -> Iterator[Cues]:
+        from gp_models.text.network.cues import term_cues, window_cues
+
+        network, inputs = self._fitted_network().eval(), None if features is None else self.inputs(features)
+        gain = self._gain(weights, features)
+        for cues in [term_cues(self, network, inputs), *(window_cues(self, network, inputs) if inputs else ())]:
+            yield Cues(cues.view, cues.terms, cues.effects * gain)
+
+    def view_effects(self, weights: np.ndarray, features: TextFeatures) -> Iterator[tuple[str, np.ndarray]]:
+        return ((cues.view, cues.effects.sum(axis=0)) for cues in self.cues(weights, features))
+
+    def fit_vocabularies(self, features: TextFeatures) -> None:
+        authors, fewest = len(features), _FEWEST_AUTHORS
+        self.chars_ = choose_vocabulary(features.chars, fewest, authors, None)
+        self.words_ = choose_vocabulary(
+            features.tokens,
+            max(fewest, self.min_word_share * authors),
+            self.max_word_share * authors,
+            self.max_words,
+        )
+        self.terms_ = [
+            choose_vocabulary(
+                counts,
+                max(fewest, self.tfidf_min_authors),
+                self.tfidf_max_share * authors,
+                self.tfidf_max_terms,
+                _WORD if self.tfidf_words_only else "",
+            )
+            for counts in features.ngrams.blocks
+        ]
+        self.word_size_ = features.vectors.matrix.shape[1] if features.vectors else self.word_size
+        if self.pad:
+            # The longest training document, or the longest window if no document fills it.
+            self.char_length_ = max(*map(len, _ids(features.chars, self.chars_)), *self.char_windows)
+            self.word_length_ = max(*map(len, _ids(features.tokens, self.words_)), *self.word_windows)
+
+    def inputs(self, features: TextFeatures) -> "Inputs":
+        from gp_models.text.network.layers import Inputs
+
+        chars, words = _ids(features.chars, self.chars_), _ids(features.tokens, self.words_)
+        if self.pad:
+            chars = [_pad_end(ids, self.char_length_, max(self.char_windows)) for ids in chars]
+            words = [_pad_end(ids[::-1], self.word_length_, max(self.word_windows))[::-1] for ids in words]
+        blocks = [
+            terms.tfidf(counts, self.idf_power)
+            for terms, counts in zip(self.terms_, features.ngrams.blocks, strict=True)
+        ]
+        return Inputs(chars, words, blocks)
+
+    def schedule(self) -> "Schedule":
+        from gp_models.text.network.training_loop import Schedule
+
+        return Schedule(**{field.name: getattr(self, field.name) for field in fields(Schedule)})
+
+    def new_network(self, features: TextFeatures | None = None) -> "MultiviewNetwork":
+        """An untrained network for the fitted vocabularies, started from the features' word vectors if any."""
+        from gp_models.text.network.layers import MultiviewNetwork, SparseLinear
+        from gp_models.text.network.window_max import WindowMax
+
+        chars = WindowMax(len(self.chars_) + 1, self.char_size, self.char_windows, self.filters)
+        words = WindowMax(len(self.words_) + 1, self.word_size_, self.word_windows, self.filters)
+        terms = SparseLinear(sum(map(len, self.terms_)), self.tfidf_units, self.tfidf_init_scale)
+        if features is not None and features.vectors:
+            rows = positions_in(features.vectors.keys, self.words_.keys)
+            words.embedding.detach().numpy()[1:][rows >= 0] = features.vectors.matrix[rows[rows >= 0]]
+        return MultiviewNetwork(chars, words, terms, self.dense_units, self.dropout, len(self.classes_))
+
+    def _fitted_network(self) -> "MultiviewNetwork":
+        import torch
+
+        from gp_models.system.devices import best_device
+
+        if (network := getattr(self, "_network", None)) is None:
+            with torch.random.fork_rng([]):
+                network = self.new_network()
+            network.load_state_dict({name: torch.as_tensor(each) for name, each in self.weights_.items()}, assign=True)
+            self._network = network.to(best_device())
+        return network
+
+
+def _ids(sequences: Sequences, vocabulary: Vocabulary) -> list[np.ndarray]:
+    """Unknown symbols are dropped, and 0 is kept for padding."""
+    rows = positions_in(vocabulary.keys, sequences.keys)
+    return sequences.encode(np.where(rows < 0, rows, rows + 1))
+
+
+def _pad_end(ids: np.ndarray, length: int, window: int) -> np.ndarray:
+    """As good as padding to `length`: past one whole window of padding, more only repeats the same scores."""
+    return np.concatenate([ids, np.zeros(window, ids.dtype)])[:length]

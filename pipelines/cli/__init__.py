@@ -1,0 +1,321 @@
+"""Arguments in, one call, result out."""
+
+import errno
+import gc
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import pipelines
+from gp_models import __version__
+from gp_models.errors import InputError
+from gp_models.registry import DEFAULT_MODEL, DEFAULT_TUNED_MODEL
+from pipelines.cli import summaries
+from pipelines.cli.options import (
+    By,
+    CorpusPath,
+    Group,
+    Json,
+    MinConfidence,
+    Model,
+    Overwrite,
+    RunOutput,
+    RunPath,
+    Seed,
+    TableOutput,
+    cluster_options,
+    corpus_options,
+    parse_prior,
+    photo_options,
+    training_options,
+    with_groups,
+)
+from pipelines.console import say
+from pipelines.errors import RunFailed, storage_errors_explained
+
+OverwriteFiles = Annotated[
+    bool,
+    Option(
+        "--overwrite", help="Also replace files that are not this command's untouched output, with any labels in them."
+    ),
+]
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gender-profiler {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def about(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Estimate the gender of authors from their posts and photos. Start with `gender-profiler demo`."""
+
+
+@app.command()
+@with_groups(photo=photo_options, cluster=cluster_options)
+def demo(
+    photo: Group,
+    cluster: Group,
+    output: RunOutput = "runs/demo",
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Run the whole job on a generated corpus."""
+    from pipelines.demo import NEXT_STEPS, run_demo
+
+    run = run_demo(output, seed=seed, overwrite=overwrite, **photo, **cluster)
+    _finish_run(run, as_json)
+    (say if as_json else summaries.show_line)(NEXT_STEPS)
+
+
+@app.command()
+@with_groups(reading=corpus_options)
+def check(reading: Group, corpus: CorpusPath, as_json: Json = False) -> None:
+    """Say what was read, what was skipped and what looks wrong."""
+    _finish(pipelines.check(pipelines.read_corpus(corpus, **reading)), summaries.show_check, as_json)
+
+
+@app.command()
+@with_groups(training=training_options, reading=corpus_options, photo=photo_options, cluster=cluster_options)
+def train(
+    training: Group,
+    reading: Group,
+    photo: Group,
+    cluster: Group,
+    corpus: CorpusPath,
+    output: RunOutput,
+    model: Model = DEFAULT_MODEL,
+    as_json: Json = False,
+) -> None:
+    """Cross-validate by author, and save a model per language."""
+    run = pipelines.train(pipelines.read_corpus(corpus, **reading), output, model=model, **training, **photo, **cluster)
+    _finish_run(run, as_json)
+
+
+@app.command()
+@with_groups(training=training_options, reading=corpus_options, photo=photo_options, cluster=cluster_options)
+def tune(
+    training: Group,
+    reading: Group,
+    photo: Group,
+    cluster: Group,
+    corpus: CorpusPath,
+    output: RunOutput,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help=f"Default: those of the space, or {DEFAULT_TUNED_MODEL}.")
+    ] = None,
+    space: Annotated[str, Option(metavar="NAME_OR_FILE", help="A built-in space, or a YAML file.")] = "default",
+    trials: Annotated[int, Option(help="The number of settings to try.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Search settings, then train with the best."""
+    authors = pipelines.read_corpus(corpus, **reading)
+    _finish_run(
+        pipelines.tune(authors, output, model=model, space=space, trials=trials, **training, **photo, **cluster),
+        as_json,
+    )
+
+
+@app.command()
+@with_groups(training=training_options, reading=corpus_options, cluster=cluster_options)
+def compare(
+    training: Group,
+    reading: Group,
+    cluster: Group,
+    corpus: CorpusPath,
+    output: RunOutput,
+    study: Annotated[str, Option(metavar="NAME_OR_FILE", help="default, briediene2017 or a YAML file.")] = "default",
+    as_json: Json = False,
+) -> None:
+    """Rank classifiers and feature types on the same folds, from the text."""
+    run = pipelines.compare(pipelines.read_corpus(corpus, **reading), output, study=study, **training, **cluster)
+    _finish(run.metrics, summaries.show_comparison, as_json)
+    say(f"Saved in {run.path}: report.html, results.csv, charts and metrics.json")
+
+
+@app.command()
+@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
+def predict(
+    reading: Group,
+    photo: Group,
+    cluster: Group,
+    run: RunPath,
+    corpus: CorpusPath,
+    output: TableOutput,
+    format: Annotated[str, Option(metavar="table|pan", help="pan writes PAN's XML into the folder OUT.")] = "table",
+    min_confidence: MinConfidence = 0.0,
+    prior: Annotated[
+        str | None, Option(metavar="LABEL=SHARE", help="The labels' known shares here, such as female=0.3.")
+    ] = None,
+    overwrite: OverwriteFiles = False,
+    as_json: Json = False,
+) -> None:
+    """Write a row per author."""
+    answering: Group = {"format": format, "min_confidence": min_confidence, "prior": parse_prior(prior)}
+    authors = pipelines.read_corpus(corpus, **reading)
+    result = pipelines.predict(run, authors, output, overwrite=overwrite, **answering, **photo, **cluster)
+    _finish(result, summaries.show_predictions, as_json)
+    say("Counting these labels gives a biased share. To count, use `gender-profiler prevalence`.")
+
+
+@app.command()
+@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
+def evaluate(
+    reading: Group,
+    photo: Group,
+    cluster: Group,
+    run: RunPath,
+    corpus: CorpusPath,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="FOLDER", help="For report.html, metrics.json and predictions.csv."),
+    ] = None,
+    by: By = None,
+    min_confidence: MinConfidence = 0.0,
+    overwrite: OverwriteFiles = False,
+    as_json: Json = False,
+) -> None:
+    """Score a model on a labelled corpus."""
+    authors = pipelines.read_corpus(corpus, **reading)
+    result = pipelines.evaluate(
+        run, authors, output, by=by, min_confidence=min_confidence, overwrite=overwrite, **photo, **cluster
+    )
+    _finish(result, summaries.show_scores, as_json)
+    say(
+        f"Saved in {output}: report.html, metrics.json and predictions.csv"
+        if output
+        else "For a report, add -o FOLDER."
+    )
+
+
+@app.command()
+@with_groups(reading=corpus_options, photo=photo_options)
+def explain(
+    reading: Group,
+    photo: Group,
+    run: RunPath,
+    corpus: Annotated[str | None, Argument(metavar="[CORPUS]", help="The corpus that holds --author.")] = None,
+    author: Annotated[str | None, Option(metavar="ID", help="Explain this author's answer.")] = None,
+    top: Annotated[int, Option(help="The number of terms and passages to show.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """Show what the model relies on, overall or for one author."""
+    authors = pipelines.read_corpus(corpus, **reading) if corpus else None
+    result = pipelines.explain(run, authors, author=author, top=top, lang=reading["lang"], **photo)
+    _finish(result, summaries.show_explanation, as_json)
+
+
+@app.command()
+@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
+def prevalence(
+    reading: Group,
+    photo: Group,
+    cluster: Group,
+    run: RunPath,
+    corpus: CorpusPath,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FOLDER", help="For the CSV, the plot and the methods paragraph.")
+    ] = None,
+    by: By = None,
+    seed: Seed = 0,
+    overwrite: OverwriteFiles = False,
+    as_json: Json = False,
+) -> None:
+    """Estimate each gender's share of a group, with an interval. --labels takes a labelled `sample`."""
+    sampled = {name: reading[name] for name in ("labels", "author_column", "label_column", "label_map", "encoding")}
+    if reading["labels"]:
+        reading |= {"labels": None, "label_column": None}
+    authors = pipelines.read_corpus(corpus, **reading)
+    result = pipelines.prevalence(
+        run, authors, output, by=by, seed=seed, overwrite=overwrite, **sampled, **photo, **cluster
+    )
+    _finish(result, summaries.show_prevalence, as_json)
+    say(f"Wrote {', '.join(result['files'])}" if output else "For a CSV, a plot and this paragraph, add -o FOLDER.")
+
+
+@app.command()
+@with_groups(reading=corpus_options)
+def sample(
+    reading: Group,
+    corpus: CorpusPath,
+    size: Annotated[int, Option("-n", metavar="N", help="The number of authors.")],
+    output: TableOutput,
+    seed: Seed = 0,
+    overwrite: OverwriteFiles = False,
+    as_json: Json = False,
+) -> None:
+    """Draw a random sample of authors to label, for `prevalence --labels`."""
+    result = pipelines.sample(pipelines.read_corpus(corpus, **reading), size, output, seed=seed, overwrite=overwrite)
+    _finish(result, summaries.show_sample, as_json)
+
+
+@app.command()
+@with_groups(photo=photo_options, cluster=cluster_options)
+def faces(
+    photo: Group,
+    cluster: Group,
+    folder: Annotated[str, Argument(metavar="FOLDER", help="Photos, at any depth.")],
+    output: TableOutput,
+    overwrite: OverwriteFiles = False,
+    as_json: Json = False,
+) -> None:
+    """Write a row per photo, with its faces and their apparent gender."""
+    _finish(pipelines.faces(folder, output, overwrite=overwrite, **photo, **cluster), summaries.show_faces, as_json)
+
+
+def _finish(result: dict[str, Any], show: Callable[[dict[str, Any]], None], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        show(result)
+
+
+def _finish_run(run: Any, as_json: bool) -> None:
+    _finish(run.metrics, summaries.show_scores, as_json)
+    if not as_json:
+        summaries.show_line(f"Saved in {run.path}: models, report.html, metrics.json and predictions.csv")
+
+
+def main() -> None:
+    run_program(app, "gender-profiler")
+
+
+def run_program(program: typer.Typer, name: str) -> None:
+    """A mistake or a failure ends it with one message, and no traceback."""
+    # A terminal that cannot show a label or a path is no reason to fail.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # At the default rate, collecting garbage takes a fifth of the time of the imports.
+    gc.set_threshold(100_000)
+    # As an exception, so that Ray is shut down and locks are released.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with storage_errors_explained():
+            program(prog_name=name)
+    except (InputError, RunFailed, OSError) as error:
+        if os.environ.get("GP_DEBUG"):
+            raise
+        say(f"Error: {error}")
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            say("Free some space where -o writes, and in the temporary folder (TMPDIR) and the cache (GP_CACHE).")
+        wrong_path = (
+            FileNotFoundError,
+            FileExistsError,
+            PermissionError,
+            NotADirectoryError,
+            IsADirectoryError,
+        )
+        sys.exit(2 if isinstance(error, (InputError, *wrong_path)) else 1)

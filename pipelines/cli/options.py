@@ -1,0 +1,118 @@
+"""The commands' arguments, and the groups of options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from gp_models.core.author import FEMALE
+from gp_models.errors import InputError
+from gp_models.registry import MODELS
+
+CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="A PAN folder or a table, local or on s3://.")]
+RunPath = Annotated[str, Argument(metavar="RUN", help="The folder that `train` or `tune` wrote.")]
+RunOutput = Annotated[str, Option("--output", "-o", metavar="RUN", help="The folder for models and results.")]
+TableOutput = Annotated[str, Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx, .jsonl or .parquet file.")]
+Model = Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(MODELS)}.")]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Seed = Annotated[int, Option(help="Decides the folds and every random start.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run, or your files of the same names.")]
+By = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="Also give the results for each value of this column. Repeat it to cross columns."),
+]
+MinConfidence = Annotated[float, Option(metavar="P", help="Leave an answer undetermined below this probability.")]
+Group = dict[str, Any]
+
+
+def _text(metavar: str, about: str) -> Any:
+    return Option(metavar=metavar, help=about)
+
+
+def corpus_options(
+    lang: Annotated[str | None, _text("CODE", "Pick one language, or name that of a corpus that does not.")] = None,
+    photos: Annotated[str | None, _text("FOLDER", "Photos, in a subfolder per author.")] = None,
+    no_photos: Annotated[bool, Option("--no-photos", help="Use the text alone.")] = False,
+    author_column: Annotated[str | None, _text("NAME", "The table's column of author ids.")] = None,
+    text_column: Annotated[str | None, _text("NAME", "The table's column of posts.")] = None,
+    label_column: Annotated[str | None, _text("NAME", "The table's column of labels.")] = None,
+    labels: Annotated[str | None, _text("FILE", "A table of authors and their labels.")] = None,
+    label_map: Annotated[
+        list[str] | None, _text("OLD=NEW,…", "Recode labels, such as M=female,V=male,9= where 9 is no label.")
+    ] = None,
+    encoding: Annotated[str | None, _text("NAME", "The table's encoding, if it is not UTF-8.")] = None,
+    sheet: Annotated[str | None, _text("NAME", "The workbook's sheet, if several hold posts.")] = None,
+) -> Group:
+    return locals() | {"label_map": ",".join(label_map) if label_map else None}
+
+
+def photo_options(
+    detector: Annotated[str | None, _text("NAME", "retinaface (default on a GPU), yunet or haar.")] = None,
+    weights: Annotated[str | None, _text("FOLDER", "Pretrained weights, instead of downloads. Or GP_WEIGHTS.")] = None,
+) -> Group:
+    return locals()
+
+
+def cluster_options(
+    address: Annotated[str | None, _text("ADDRESS", "Join a running Ray cluster: auto, or HEAD:PORT.")] = None,
+    workers: Annotated[
+        int | None, Option(help="Parallel photo actors, trials and folds. Default: all that fit.")
+    ] = None,
+    gpus_per_worker: Annotated[float | None, Option(help="Each worker's share of a GPU, or 0 for none.")] = None,
+) -> Group:
+    return locals()
+
+
+def training_options(
+    folds: Annotated[int, Option(help="The number of cross-validation folds.")] = 10,
+    seed: Seed = 0,
+    settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a model setting.")] = None,
+    vectors: Annotated[str | None, _text("FILE", "fastText vectors. {lang} stands for the language.")] = None,
+    by: By = None,
+    overwrite: Overwrite = False,
+) -> Group:
+    parsed = dict(map(_parse_setting, settings or []))
+    return {"folds": folds, "seed": seed, "settings": parsed, "vectors": vectors, "by": by, "overwrite": overwrite}
+
+
+def _parse_setting(assignment: str) -> tuple[str, str | None]:
+    key, equals, value = map(str.strip, assignment.partition("="))
+    if not equals:
+        raise InputError(f"--set takes KEY=VALUE, such as --set dropout=0.3, not {assignment!r}.")
+    return key.replace("-", "_"), None if value.lower() in ("none", "null") else value
+
+
+def parse_prior(text: str | None) -> dict[str, float] | None:
+    """`female=0.3,male=0.7`, or `0.3` for the share of women."""
+    if text is None:
+        return None
+    parts = [part.rpartition("=") for part in text.split(",")]
+    try:
+        shares = {label.strip() or FEMALE: float(share) for label, _, share in parts}
+    except ValueError:
+        shares = {}
+    if len(shares) < len(parts):
+        raise InputError(f"--prior takes each label's share, such as female=0.3,male=0.7, not {text!r}.")
+    return shares
+
+
+def with_groups(**groups: Callable[..., Group]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command each group's options, and pass it their values as one dict under the group's name."""
+    signatures = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def grouped(**values: Any) -> None:
+            for name, parameters in signatures.items():
+                values[name] = groups[name](**{key: values.pop(key) for key in parameters})
+            command(**values)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name not in groups]
+        shared = [each for parameters in signatures.values() for each in parameters.values()]
+        grouped.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
+        grouped.__annotations__ = {each.name: each.annotation for each in own + shared}
+        return grouped
+
+    return decorate

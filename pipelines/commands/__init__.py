@@ -1,0 +1,1 @@
+"""One module per command. The package `pipelines` offers each as a function."""

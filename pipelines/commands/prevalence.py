@@ -1,0 +1,130 @@
+"""`prevalence`: each label's share of a corpus and of its groups."""
+
+from array import array
+from collections import defaultdict
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from gp_models.core.batches import author_batches
+from gp_models.estimates.estimate import Estimate
+from gp_models.estimates.shares import Shares
+from gp_models.system.files import PathLike
+from pipelines.commands.loaded_model import Prediction
+from pipelines.compute.options import ComputeOptions
+from pipelines.corpus import Authors, as_corpus
+from pipelines.corpus.groups import By, Groups, read_groups
+from pipelines.corpus.label_column import LabelMap
+from pipelines.corpus.labels import read_labels
+from pipelines.corpus.tables.rows import TableOptions
+from pipelines.report.methods import methods_paragraph
+from pipelines.report.shares import share_files, write_share_files
+from pipelines.shares.coded_sample import CodedSample
+from pipelines.shares.estimators import WithoutLabels, WithSample
+from pipelines.stages.dataset import check_seed
+from pipelines.storage.destination import model_folder
+
+# Stands for all authors, whatever the groups are called.
+_EVERYONE = None
+_MOST_GROUPS_IN_PAIRS = 20
+
+
+def prevalence(
+    run: PathLike,
+    corpus: Authors,
+    output: PathLike | None = None,
+    *,
+    by: By = None,
+    labels: PathLike | None = None,
+    seed: int = 0,
+    author_column: str | None = None,
+    label_column: str | None = None,
+    label_map: LabelMap = None,
+    encoding: str | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Shares with 95% intervals, for all authors or for each value of the column `by`.
+
+    `labels` is a file with a labelled random sample, which the column, label and encoding options are about. The
+    corpus's own labels are never used. `output` is a folder for the table, the plot and the methods paragraph.
+    `options` are those of `ComputeOptions`.
+    """
+    check_seed(seed)
+    source = as_corpus(corpus)
+    files = share_files(output, source, model_folder(run), labels, overwrite=overwrite) if output else None
+    reading = TableOptions(author_column, None, label_column, encoding, label_map=label_map)
+    sample = CodedSample.of(read_labels(labels, reading)) if labels else None
+    groups = read_groups(source, by)
+    # Only the text's error rates are known, so photos can help only where labels correct for them.
+    prediction = Prediction(run, source if sample else source.without_photos(), ComputeOptions(**options))
+    estimator = WithSample(prediction, run, sample) if sample else WithoutLabels(prediction, run, seed)
+    members, languages = _read_through(prediction, groups, estimator)
+
+    names = sorted(name for name in members if name is not _EVERYONE)
+    estimates = {
+        name: estimator.estimate(name, members[name], np.random.default_rng([seed, number]))
+        for number, name in enumerate([_EVERYONE, *names])
+    }
+    rows = {name: _describe(name, members[name], estimate, estimator) for name, estimate in estimates.items()}
+    given = {name: shares for name in names if (shares := estimates[name].shares)}
+    result = {
+        "model": prediction.profiler.recipe.name,
+        "by": groups and groups.name,
+        "languages": languages,
+        "labels": estimator.labels,
+        "sample": estimator.sample_counts() if isinstance(estimator, WithSample) else None,
+        "overall": rows[_EVERYONE],
+        "groups": [rows[name] for name in names] or [rows[_EVERYONE]],
+        "differences": [
+            {"group": one, "versus": other, "shares": _by_label(given[one].minus(given[other]), estimator.labels)}
+            for one, other in _pairs({name: len(members[name]) for name in given})
+        ],
+        "problems": prediction.report_problems(),
+    }
+    result["methods"] = methods_paragraph(result, prediction.profiler)
+    return result | {"files": write_share_files(result, files)}
+
+
+def _read_through(
+    prediction: Prediction, groups: Groups | None, estimator: WithSample | WithoutLabels
+) -> tuple[dict[str | None, np.ndarray], list[str]]:
+    """One pass over the corpus. Returns each group's rows in it, and the languages that the model read."""
+    members: dict[str | None, array[int]] = defaultdict(lambda: array("i"))
+    languages: set[str] = set()
+    for batch in author_batches(prediction.corpus):
+        memberships = [[_EVERYONE, *(groups.of(author.lang, author.id) if groups else ())] for author in batch]
+        for row, author_groups in enumerate(memberships, start=len(members[_EVERYONE])):
+            for group in author_groups:
+                members[group].append(row)
+        languages.update(prediction.profiler.by_language(batch))
+        estimator.add(batch, memberships)
+    return {group: np.array(rows) for group, rows in members.items()}, sorted(languages)
+
+
+def _pairs(sizes: dict[str, int]) -> list[tuple[str, str]]:
+    """Every pair of groups or, of very many, each with the largest."""
+    if len(sizes) <= _MOST_GROUPS_IN_PAIRS:
+        return list(combinations(sizes, 2))
+    largest = max(sizes, key=sizes.__getitem__)
+    return [(min(name, largest), max(name, largest)) for name in sizes if name != largest]
+
+
+def _describe(
+    group: str | None, members: np.ndarray, estimate: Estimate, estimator: WithSample | WithoutLabels
+) -> dict[str, Any]:
+    return {
+        "group": "all" if group is _EVERYONE else group,
+        "authors": len(members),
+        **estimator.counts(members),
+        "status": estimate.status,
+        "method": estimate.method,
+        "reason": estimate.reason,
+        "shares": _by_label(estimate.shares, estimator.labels) if estimate.shares else None,
+    }
+
+
+def _by_label(shares: Shares, labels: list[str]) -> dict[str, dict[str, float]]:
+    columns = zip(labels, shares.estimate.tolist(), *(end.tolist() for end in shares.interval), strict=True)
+    return {label: {"estimate": estimate, "low": low, "high": high} for label, estimate, low, high in columns}

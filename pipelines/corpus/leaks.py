@@ -1,0 +1,86 @@
+"""Authors who are in a corpus twice, or in both the training and the test corpus."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from gp_models.core.author import Author
+from gp_models.errors import InputError
+from gp_models.stacking.duplicates import ItemIndex, Items, leaders_of
+from pipelines.corpus.base import Problems
+
+# Shorter numbers are as a rule row numbers, which two corpora have in common by chance.
+_SHORTEST_NUMERIC_ID = 7
+_SAVED = "keys", "sizes", "wholes"
+
+
+@dataclass(frozen=True)
+class Traces:
+    """Hashes of each author's `posts`, `photos` and `ids`."""
+
+    items: dict[str, Items]
+    has_text: np.ndarray
+
+    @classmethod
+    def of(cls, authors: Sequence[Author], digests: Mapping[str, Any] | None) -> Self:
+        """Without `digests`, photos are left out."""
+        contents = ([digests[path] for path in author.photos] if digests else [] for author in authors)
+        ids = ([each.id] * (not each.id.isdigit() or len(each.id) >= _SHORTEST_NUMERIC_ID) for each in authors)
+        items = {
+            "posts": Items.of_posts(authors),
+            "photos": Items.of([content for content in own if isinstance(content, str)] for own in contents),
+            "ids": Items.of(ids),
+        }
+        return cls(items, np.array([author.has_text for author in authors], bool))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        items = {kind: Items.joined([part.items[kind] for part in parts]) for kind in parts[0].items}
+        return cls(items, np.concatenate([part.has_text for part in parts]))
+
+    def leaders(self) -> np.ndarray:
+        return leaders_of([ItemIndex(self.items[kind], kind) for kind in ("posts", "photos")], self.has_text)
+
+    def dump(self) -> bytes:
+        arrays = {f"{kind}.{name}": getattr(items, name) for kind, items in self.items.items() for name in _SAVED}
+        return save({**arrays, "has_text": self.has_text})
+
+    @classmethod
+    def parse(cls, content: bytes, source: str) -> Self:
+        try:
+            arrays = load(content)
+            items = {kind: Items(*(arrays[f"{kind}.{name}"] for name in _SAVED)) for kind in ("posts", "photos", "ids")}
+            return cls(items, arrays["has_text"])
+        except (SafetensorError, KeyError) as error:
+            raise InputError(f"{source} is damaged ({error}). Copy it again, or delete it.") from error
+
+
+class TrainingAuthors:
+    """Recognises a run's training authors in another corpus. No answer depends on who else is in the batch."""
+
+    def __init__(self, traces: Traces) -> None:
+        self._indexes = {kind: ItemIndex(items, kind) for kind, items in traces.items.items()}
+
+    def match(self, authors: Sequence[Author], digests: Mapping[str, Any] | None = None) -> dict[str, np.ndarray]:
+        """By kind, each author's row in the run's predictions, or -1. Without `digests`, no photos match."""
+        return self.match_traces(Traces.of(authors, digests))
+
+    def match_traces(self, traces: Traces) -> dict[str, np.ndarray]:
+        return {kind: index.match(traces.items[kind]) for kind, index in self._indexes.items()}
+
+
+def report_twins(authors: Sequence[Author], leaders: np.ndarray, problems: Problems) -> list[list[str]]:
+    """Returns each group's ids."""
+    groups: dict[int, list[Author]] = {}
+    for row in np.flatnonzero(np.bincount(leaders)[leaders] > 1).tolist():
+        groups.setdefault(leaders[row], []).append(authors[row])
+    for group in groups.values():
+        case = " = ".join(author.id for author in group[:5]) + (f" and {len(group) - 5} more" if group[5:] else "")
+        problems.add("Leaks: authors who share most of their posts or photos, and so are kept in one fold", case)
+        if len({author.label for author in group} - {None}) > 1:
+            problems.add("Leaks whose authors have different labels", case)
+    return [[author.id for author in group] for group in groups.values()]

@@ -1,0 +1,1 @@
+"""A table in any of its file formats -> authors."""

@@ -1,0 +1,95 @@
+"""Excel workbooks."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import openpyxl
+from openpyxl.utils.escape import unescape
+from upath import UPath
+
+from gp_models.errors import InputError
+from gp_models.system.files import open_bytes
+from pipelines.corpus.base import clean
+from pipelines.corpus.columns import has_column, header_likeness
+from pipelines.corpus.tables.expansion import ExpansionLimit
+from pipelines.corpus.tables.rows import HEADER_SEARCH_LINES, Table, TableOptions, as_text, under_headers
+
+
+def read_workbook(path: UPath, options: TableOptions) -> Table:
+    """The one sheet that looks like the table, from its header on."""
+    with closing(_open(path, formulas=True)) as opened:
+        sheets = [sheet.title for sheet in next(opened).worksheets]
+    if options.sheet and options.sheet not in sheets:
+        raise InputError(f"{path} has no sheet {options.sheet!r}. Pass --sheet with one of: {', '.join(sheets)}.")
+    headers = {}
+    for sheet in [options.sheet] if options.sheet else sheets:
+        with closing(_rows(path, sheet)) as rows:
+            top = [
+                (number, list(map(clean, cells))) for number, cells in islice(rows, HEADER_SEARCH_LINES) if any(cells)
+            ]
+        if top:
+            headers[sheet] = max(top, key=lambda row: (header_likeness(row[1], options.wanted), -row[0]))
+    if not headers:
+        raise InputError(f"{path} is empty.")
+    with_text = [sheet for sheet, (_, cells) in headers.items() if has_column(cells, "text", options.text_column)]
+    if len(with_text) > 1:
+        raise InputError(f"{path} has several sheets with posts: {', '.join(with_text)}. Name one with --sheet.")
+    sheet = max(with_text or headers, key=lambda sheet: header_likeness(headers[sheet][1], options.wanted))
+    first, cells = headers[sheet]
+    width = max((index for index, header in enumerate(cells, start=1) if header), default=1)
+    # A sheet has no delimiter to go wrong, so cells beside the table are only notes.
+    records = ((number, own[:width]) for number, own in islice(_rows(path, sheet), first, None))
+    return Table(cells[:width], under_headers(records, cells[:width], path))
+
+
+def _open(path: UPath, formulas: bool) -> Any:
+    with open_bytes(path) as file:
+        try:
+            with ZipFile(file) as archive:
+                ExpansionLimit.of(path).check_bytes(sum(part.file_size for part in archive.infolist()))
+            # It warns of every style and extension that it does not know.
+            with warnings.catch_warnings(action="ignore"):
+                workbook = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+        except InputError:
+            raise
+        except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
+            raise InputError(f"{path} is not an .xlsx workbook, or is damaged or locked ({error}).") from None
+        yield workbook
+
+
+def _cells(path: UPath, sheet: str, formulas: bool) -> Any:
+    for workbook in _open(path, formulas):
+        # Some programs write a wrong size, at which reading would stop.
+        workbook[sheet].reset_dimensions()
+        try:
+            yield from workbook[sheet].iter_rows()
+        except (BadZipFile, SyntaxError) as error:
+            raise InputError(f"{path} is damaged ({error}).") from None
+
+
+def _rows(path: UPath, sheet: str) -> Any:
+    """A formula gives its stored result. Where it has none, it was a post that starts with "="."""
+    results: Iterator[tuple[int, Any]] = enumerate(_cells(path, sheet, formulas=False), start=1)
+    for number, cells in enumerate(_cells(path, sheet, formulas=True), start=1):
+        if any(cell.data_type == "f" for cell in cells):
+            stored = next(row for at, row in results if at == number)
+            pairs = zip(cells, stored, strict=True)
+            cells = [cell if result.value is None or result.data_type == "e" else result for cell, result in pairs]
+        yield number, list(map(_text, cells))
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format or ""):
+        return str(cell.value).zfill(len(cell.number_format))
+    text = as_text(cell.value)
+    return _unescaped(text) if "_x" in text else text
+
+
+def _unescaped(text: str) -> str:
+    """Some programs write an emoji as two escapes, one for each half."""
+    return unescape(text).replace("\r\n", "\n").encode("utf-16", "surrogatepass").decode("utf-16", "replace")

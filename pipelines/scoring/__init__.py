@@ -1,0 +1,1 @@
+"""Predictions and true labels -> figures with intervals."""

@@ -1,0 +1,1 @@
+"""What `prevalence` reads besides the corpus, and its two estimators."""

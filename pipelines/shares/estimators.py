@@ -1,0 +1,154 @@
+"""`prevalence`'s two ways from batches of authors to a group's estimate: without labels, and with a labelled sample.
+
+Both keep a few numbers of each author, under the author's row in the corpus.
+"""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from gp_models.core.author import Author
+from gp_models.errors import InputError
+from gp_models.estimates.estimate import Estimate, from_parts
+from gp_models.estimates.labelled import NOT_SAMPLED, UNCODED, from_sample
+from gp_models.estimates.shares import Shares
+from gp_models.estimates.survey import TextSurvey
+from gp_models.system.files import PathLike
+from pipelines.commands.loaded_model import Prediction
+from pipelines.corpus.labels import unmatched
+from pipelines.shares.coded_sample import CodedSample
+from pipelines.shares.training_record import TrainingRecord
+
+# Serial ids are of the same people if this part of them have the label that they had in training.
+_SAME_LABELS = 0.9
+
+
+class WithoutLabels:
+    """Training authors count with their training label, and all others by their text."""
+
+    def __init__(self, prediction: Prediction, run: PathLike, seed: int) -> None:
+        self._profiler = profiler = prediction.profiler
+        self.labels = profiler.labels
+        self._record = TrainingRecord.open(run, self.labels, prediction.corpus.found)
+        # Each language has its own seed, since their models' errors are independent.
+        self._surveys = {
+            lang: TextSurvey(model, model.level, partial(profiler.read, lang), seed * len(profiler.languages) + index)
+            for index, (lang, model) in enumerate(profiler.languages.items())
+            if model.level
+        }
+        self._parents: dict[str, Estimate] = {}
+        self._batches: list[np.ndarray] = []
+
+    def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
+        training_labels, languages, numbers = batch = np.full((3, len(authors)), -1, np.int32)
+        for lang, rows in self._profiler.by_language(authors).items():
+            if self._record:
+                known = self._record.recognise(lang, [authors[row] for row in rows])
+                training_labels[rows[known >= 0]] = self._record.labels[known[known >= 0]]
+                rows = rows[known < 0]
+            if len(rows) and lang in self._surveys:
+                languages[rows] = list(self._surveys).index(lang)
+                numbers[rows] = self._surveys[lang].add([authors[row] for row in rows], [groups[row] for row in rows])
+        self._batches.append(batch)
+
+    @cached_property
+    def _authors(self) -> np.ndarray:
+        """[3, authors]: the training label, the language's survey and the number in it, each -1 where there is none."""
+        return np.hstack(self._batches)
+
+    def counts(self, members: np.ndarray) -> dict[str, int]:
+        training_labels, _, numbers = self._authors[:, members]
+        in_training = int((training_labels >= 0).sum())
+        undetermined = int((numbers < 0).sum()) - in_training
+        return {"undetermined": undetermined, "labelled": 0, "uncoded": 0, "in_training": in_training}
+
+    def estimate(self, group: Hashable, members: np.ndarray, rng: np.random.Generator) -> Estimate:
+        """Everyone's must come first, since it tells the groups what population they are from."""
+        if not self._surveys:
+            return Estimate.withheld("This model was saved without its error rates: train it again.")
+        (training_labels, languages, numbers), parts = self._authors[:, members], []
+        if len(known := training_labels[training_labels >= 0]):
+            shares = np.bincount(known, minlength=len(self.labels)) / len(known)
+            parts.append((Estimate("training labels", Shares.between(shares, shares, shares)), len(known)))
+        for index, (lang, survey) in enumerate(self._surveys.items()):
+            if len(surveyed := numbers[(languages == index) & (numbers >= 0)]):
+                estimate = survey.estimate(group, surveyed, self._parents.get(lang), rng)
+                self._parents.setdefault(lang, estimate)
+                classes = self._profiler.languages[lang].classes.tolist()
+                parts.append((estimate.in_columns(classes, self.labels), len(surveyed)))
+        return from_parts(parts, self.counts(members)["undetermined"], len(self.labels))
+
+
+class WithSample:
+    """The sample's labels decide. The model's probabilities, out-of-fold for its training authors, narrow them."""
+
+    def __init__(self, prediction: Prediction, run: PathLike, sample: CodedSample) -> None:
+        self._prediction, self._sample = prediction, sample
+        self.labels = sorted({*prediction.profiler.labels, *filter(None, sample.reached.values())})
+        self._record = TrainingRecord.open(run, self.labels, prediction.corpus.found)
+        self._found: set[str] = set()
+        self._batches: list[tuple[np.ndarray, ...]] = []
+
+    def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
+        profiler, count = self._prediction.profiler, len(authors)
+        # An author of a language that the model lacks keeps these.
+        probabilities, has_text = np.full((count, len(self.labels)), 1 / len(self.labels)), np.zeros(count, bool)
+        recognised, namesakes = np.full((2, count), -1)
+        for lang, rows in profiler.by_language(authors).items():
+            readable = [authors[row] for row in rows]
+            answers = profiler.answer(lang, readable, profiler.read(lang, readable), self._prediction.photos)
+            probabilities[rows] = answers.probabilities @ np.equal.outer(answers.classes, self.labels)
+            has_text[rows] = answers.evidence.has_text
+            if self._record:
+                recognised[rows] = self._record.recognise(lang, readable)
+                namesakes[rows] = self._record.namesakes(lang, readable)
+        self._batches.append(
+            (probabilities, has_text, np.array(list(map(self._state, authors))), recognised, namesakes)
+        )
+
+    def _state(self, author: Author) -> int:
+        key = self._sample.labels.key(author.id)
+        if key is None or key not in self._sample.reached:
+            return NOT_SAMPLED
+        if key in self._found:
+            raise InputError(
+                f"{self._sample.labels.source} has a row for {author.id}, but several authors have that id. "
+                "Pick one language with --lang."
+            )
+        self._found.add(key)
+        return self.labels.index(label) if (label := self._sample.reached[key]) else UNCODED
+
+    @cached_property
+    def _authors(self) -> tuple[np.ndarray, ...]:
+        """Each author's probabilities, whether they have text, their state, and whether they trained the model."""
+        self._check_ids()
+        probabilities, has_text, states, rows, namesakes = map(np.concatenate, zip(*self._batches, strict=True))
+        if self._record:
+            # A model that was trained on the sample's own sheet has its ids, but all posts in one cell.
+            compared = (namesakes >= 0) & (states >= 0)
+            if (self._record.labels[namesakes] == states)[compared].sum() > _SAME_LABELS * compared.sum():
+                rows = np.where(rows >= 0, rows, namesakes)
+            probabilities[rows >= 0] = self._record.probabilities[rows[rows >= 0]]
+        return probabilities, has_text, states, rows >= 0
+
+    def _check_ids(self) -> None:
+        """Losing some ids, such as all those with a leading zero, may make the sample no longer random."""
+        corpus, strangers = self._prediction.corpus, sorted(self._sample.reached.keys() - self._found)
+        if strangers and not (corpus.is_part and self._found):
+            raise unmatched(self._sample.labels, strangers, corpus)
+        for stranger in strangers:
+            corpus.found.add("Sampled authors left out because no author of this language has their id", stranger)
+
+    def counts(self, members: np.ndarray) -> dict[str, int]:
+        _, has_text, states, in_training = (column[members] for column in self._authors)
+        masks = {"undetermined": ~has_text, "labelled": states >= 0, "uncoded": states == UNCODED}
+        return {name: int(mask.sum()) for name, mask in (masks | {"in_training": in_training}).items()}
+
+    def estimate(self, group: Hashable, members: np.ndarray, rng: np.random.Generator) -> Estimate:
+        probabilities, _, states, in_training = (column[members] for column in self._authors)
+        return from_sample(probabilities, states, in_training, self._sample.deleted, rng)
+
+    def sample_counts(self) -> dict[str, int]:
+        """Of the rows that belong to this corpus."""
+        return self._sample.counts(self._found)

@@ -1,0 +1,77 @@
+"""What a run folder knows of its training authors, whose scores from the saved model cannot be trusted."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from gp_models.core.author import Author
+from gp_models.stacking.duplicates import ItemIndex, Items
+from gp_models.system.files import PathLike, reachable
+from pipelines.corpus.base import Problems
+from pipelines.corpus.leaks import Traces
+from pipelines.storage.run_folder import PREDICTIONS, TRACES
+
+# Our CSV files put an apostrophe before a text that a spreadsheet would run.
+_ESCAPE = re.compile(r"^'(?=[=+\-@\t\r])")
+_SHORT_NUMBER = re.compile(r"(?<!\d)\d{1,6}(?!\d)")
+_FEWEST_IN_SERIES = 5
+
+
+class TrainingRecord:
+    """`labels` and the out-of-fold `probabilities` have a row per training author. Labels are indices."""
+
+    def __init__(self, traces: Traces, table: pd.DataFrame, labels: Sequence[str]) -> None:
+        self._traces, self._posts = traces, ItemIndex(traces.items["posts"], "posts")
+        self._rows = {key: row for row, key in enumerate(zip(table["lang"], table["author"], strict=True))}
+        self.labels = np.array([labels.index(label) for label in table["truth"]])
+        self.probabilities = table.reindex(columns=[f"p_{label}" for label in labels], fill_value=0).to_numpy(float)
+        # Ids such as 17 or p017 are given out anew in each study, so an equal one is no sign of the same person.
+        series = [_SHORT_NUMBER.sub("#", author_id) for author_id in table["author"]]
+        sizes = Counter(series)
+        self._is_serial = np.array([name == "#" or sizes[name] >= _FEWEST_IN_SERIES for name in series])
+
+    @classmethod
+    def open(cls, run: PathLike, labels: Sequence[str], problems: Problems) -> Self | None:
+        """None if a file is gone, or was edited so that its rows no longer follow the other's."""
+        hashes, predictions = reachable(run) / TRACES, reachable(run) / PREDICTIONS
+        try:
+            traces = Traces.parse(hashes.read_bytes(), str(hashes))
+            table = pd.read_csv(io.BytesIO(predictions.read_bytes()), dtype=str, keep_default_na=False)
+            for column in ("author", "lang", "truth"):
+                table[column] = [_ESCAPE.sub("", cell) for cell in table[column]]
+            keys = list(zip(table["lang"], table["author"], strict=True))
+            if len(keys) == len(traces.has_text) and keys == sorted(keys):
+                return cls(traces, table, labels)
+        except (FileNotFoundError, KeyError, ValueError):
+            pass
+        problems.add("Training authors cannot be recognised without these files as the run wrote them", TRACES)
+        problems.add("Training authors cannot be recognised without these files as the run wrote them", PREDICTIONS)
+        return None
+
+    def namesakes(self, lang: str, authors: Sequence[Author]) -> np.ndarray:
+        """Each author's row by their id alone, or -1. `lang` is that of the model that reads them."""
+        return np.array([self._rows.get((lang, author.id), -1) for author in authors])
+
+    def recognise(self, lang: str, authors: Sequence[Author]) -> np.ndarray:
+        """Each author's row, or -1. It takes most of their posts, or an id that is no serial number."""
+        by_id, by_posts = self.namesakes(lang, authors), self._posts.match(Items.of_posts(authors))
+        is_same = (by_id >= 0) & (~self._is_serial[by_id] | (by_posts == by_id))
+        if (undecided := ~is_same & (by_posts >= 0)).any():
+            # Accounts with the same posts may be different people, as in a group blog. Then only the id tells.
+            is_same |= undecided & (by_id >= 0) & (self._twin_groups[by_id] == self._twin_groups[by_posts])
+            by_posts[self._twins_disagree[by_posts]] = -1
+        return np.where(is_same, by_id, by_posts)
+
+    @cached_property
+    def _twin_groups(self) -> np.ndarray:
+        return self._traces.leaders()
+
+    @cached_property
+    def _twins_disagree(self) -> np.ndarray:
+        return np.isin(self._twin_groups, self._twin_groups[self.labels != self.labels[self._twin_groups]])

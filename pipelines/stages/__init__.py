@@ -1,0 +1,1 @@
+"""The steps of a run: photos, encoded posts, the search and the folds."""

@@ -1,0 +1,1 @@
+"""All that is written: run folders, output files and the cache."""

@@ -1,0 +1,135 @@
+"""Calibration and learned fusion, on scores whose truth is known."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from gp_models import Author
+from gp_models.core.logit import softmax
+from gp_models.photos.scenes import Scenes
+from gp_models.photos.vote import FaceCounts
+from gp_models.pretrained.photos import SCENE_SIZE
+from gp_models.stacking.calibration import Calibration, ScoredTexts
+from gp_models.stacking.fusion import Evidence, RuleFusion
+from gp_models.stacking.learned_fusion import LearnedFusion, can_learn
+from gp_models.text.features.shorten import shortened_copies
+from gp_models.text.linear.svm import fit_svm, normalized_products
+from pipelines.scoring.diagnostics import calibration
+
+CLASSES, PRIOR = np.array(["female", "male"]), np.array([0.5, 0.5])
+
+
+def scored_texts(count, seed, labels=2):
+    """The signal grows with the length, while the score's spread and a bias for short texts hide that."""
+    rng = np.random.default_rng(seed)
+    targets, is_whole = rng.integers(labels, size=count), np.arange(count) < count / 3
+    lengths = np.where(is_whole, 5000, np.exp(rng.uniform(3, 8, count)))
+    scores = np.eye(labels)[targets] * 1.5 * np.sqrt(lengths / 5000)[:, None] + rng.normal(size=(count, labels))
+    scores[:, 0] += 0.5 * (lengths < 100)
+    return ScoredTexts(np.dstack([8 * scores, rng.normal(size=scores.shape)]), lengths, targets, is_whole)
+
+
+@pytest.mark.parametrize("labels", [2, 3])
+def test_calibration_holds_at_every_length(labels):
+    fitted, new = Calibration.fit(scored_texts(6000, 0, labels), np.eye(2), False), scored_texts(30_000, 1, labels)
+
+    def error(probabilities, rows):
+        return calibration(probabilities[rows].max(axis=1), (probabilities.argmax(axis=1) == new.targets)[rows])[
+            "error"
+        ]
+
+    for rows in (new.lengths < 60, (new.lengths > 300) & (new.lengths < 1000), new.is_whole):
+        assert (
+            error(fitted.probabilities(new.scores, new.lengths), rows)
+            < 0.035
+            < error(softmax(new.scores[:, :, 0]), rows)
+        )
+
+
+def test_a_papers_labels_are_kept_even_where_its_scores_are_worthless():
+    texts = scored_texts(900, 0)
+    logits = -texts.scores[:, :, 0] + texts.scores[:, :, 0].mean(axis=1, keepdims=True)
+    texts = ScoredTexts(np.dstack([logits, np.arcsinh(logits)]), texts.lengths, texts.targets, texts.is_whole)
+    probabilities = Calibration.fit(texts, np.eye(2), True).probabilities(texts.scores, texts.lengths)
+    assert (probabilities.argmax(axis=1) == logits.argmax(axis=1)).all()
+    assert probabilities.max() < 0.51
+
+
+def test_copies_are_parts_of_their_own_author_also_of_a_lone_long_post():
+    authors = [
+        Author("a", posts=[f"post number {n} of a" for n in range(90)]),
+        Author("b", posts="word " * 900),
+        Author("c"),
+    ]
+    copies, owners = shortened_copies(authors, 12, 0)
+    assert (len(copies), set(owners)) == (12, {0, 1})
+    for copy, owner in zip(copies, owners, strict=True):
+        assert all(post in " ".join(authors[owner].posts) for post in copy.posts)
+        assert 0 < len("".join(copy.posts)) < 0.6 * len("".join(authors[owner].posts))
+
+
+def test_the_solver_finds_liblinears_svm():
+    rng = np.random.default_rng(0)
+    rows, sides = rng.poisson(0.5, (60, 40)).astype(np.float32), np.arange(60) % 2 == 0
+    rows[sides, :5] += 1
+    scales, matrix = rng.uniform(0.5, 2, 40).astype(np.float32), sparse.csr_array(rows)
+    weights, intercept = fit_svm(matrix, scales, sides, 0.25, 200, 0)
+    ours = normalized_products(matrix.data, matrix.indices, matrix.indptr, weights[:, None], scales[:, None])[0]
+    reference = LinearSVC(C=2, intercept_scaling=0.1**0.5, tol=1e-8).fit(normalize(rows * scales), sides)
+    np.testing.assert_allclose(ours[:, 0] + intercept, reference.decision_function(normalize(rows * scales)), atol=1e-3)
+
+
+def fused(agreement, scene_signal, count=1200):
+    rng, targets = np.random.default_rng(0), np.arange(count) % 2
+    text = softmax(np.outer(1.8 * rng.normal(0.9 * (2 * targets - 1), 1), [0, 1]))
+    photos, text[::10] = 6 * (np.arange(count) % 7 > 0), np.nan
+    total = rng.binomial(photos, 0.5)
+    male = rng.binomial(total, np.where(targets, agreement, 1 - agreement))
+    scenes = Scenes(rng.normal(size=(count, SCENE_SIZE)) + scene_signal * targets[:, None], photos)
+    evidence = Evidence(text, FaceCounts(photos, 0 * photos, total - male, male))
+    fusion, answers = LearnedFusion.cross_fit(evidence, scenes, targets, np.arange(count) // 2 % 3, CLASSES)
+    return fusion, answers, RuleFusion().decide(evidence, CLASSES, PRIOR), CLASSES[targets]
+
+
+def test_useless_photos_change_no_answer_from_text():
+    _, answers, rule, _ = fused(0.5, 0)
+    has_text = answers.text != ""
+    assert (answers.combined == answers.text)[has_text].all()
+    assert (rule.combined != rule.text)[has_text].any()
+
+
+@pytest.mark.parametrize(("agreement", "scene_signal"), [(0.8, 0), (0.5, 0.1)])
+def test_informative_faces_or_whole_photos_beat_the_text_and_the_rule(agreement, scene_signal):
+    _, answers, rule, truth = fused(agreement, scene_signal)
+    has_text, has_photos = answers.text != "", answers.evidence.faces.photos > 0
+    text, by_rule, learned = (np.mean((own == truth)[has_text]) for own in (rule.text, rule.combined, answers.combined))
+    assert learned > max(text, by_rule) + 0.01
+    assert np.mean((answers.combined == truth)[~has_text & has_photos]) > 0.7
+    assert set(answers.notes[~has_text & has_photos]) == {"no text: answered from the photos"}
+    assert set(answers.combined[~has_text & ~has_photos]) == {""}
+
+
+@pytest.fixture(scope="module")
+def fusion():
+    return fused(0.8, 0)[0]
+
+
+@given(st.floats(0, 1) | st.just(np.nan), st.integers(0, 50), st.integers(0, 50))
+def test_learned_fusion_answers_the_likeliest_label_and_one_more_woman_never_speaks_for_a_man(fusion, p, female, male):
+    faces = FaceCounts(np.array([5, 5]), np.zeros(2), np.array([female, female + 1]), np.array([male, male]))
+    scenes = Scenes(np.zeros((2, SCENE_SIZE)), faces.photos)
+    answers = fusion.decide(Evidence(np.array([[p, 1 - p]] * 2), faces), scenes, CLASSES, PRIOR)
+    assert answers.combined.tolist() == CLASSES[answers.probabilities.argmax(axis=1)].tolist()
+    np.testing.assert_allclose(answers.probabilities.sum(axis=1), 1)
+    assert answers.probabilities[1, 0] >= answers.probabilities[0, 0]
+
+
+def test_fusion_is_learned_only_from_enough_independent_authors_of_two_labels():
+    scenes, targets = Scenes(np.zeros((60, 1)), np.ones(60, int)), np.arange(60) % 2
+    assert can_learn(scenes, targets, np.arange(60))
+    assert not can_learn(scenes, targets, np.arange(60) % 20)
+    assert not can_learn(Scenes(scenes.means, targets), targets, np.arange(60))

@@ -1,0 +1,109 @@
+"""`prevalence --labels`, on samples as coders leave them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gp_models
+import pipelines
+from gp_models import InputError
+from gp_models.estimates.labelled import NOT_SAMPLED, UNCODED, from_sample
+from tests.pipelines.commands.test_prevalence_safeguards import TRAINING, feeds, holds
+
+CORPUS = [replace(author, id=str(row)) for row, author in enumerate(feeds(210, 390, 8, "debate"))]
+UNLABELLED = [replace(author, label=None) for author in CORPUS]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return pipelines.train(TRAINING, tmp_path_factory.mktemp("run"), folds=3)
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    """A sample of 150, all filled in."""
+    pipelines.sample(UNLABELLED, 150, tmp_path / "drawn.csv")
+    table = pd.read_csv(tmp_path / "drawn.csv", dtype={"author": str})
+    return table.assign(gender=table["author"].map({author.id: author.label for author in CORPUS}))
+
+
+def estimate(run, table, tmp_path, **options):
+    table.to_csv(tmp_path / "sample.csv", index=False)
+    return pipelines.prevalence(run, UNLABELLED, labels=tmp_path / "sample.csv", **options)
+
+
+def width(result):
+    return result["overall"]["shares"]["female"]["high"] - result["overall"]["shares"]["female"]["low"]
+
+
+@pytest.mark.parametrize("trained_on", ["the corpus", "the sheet"])
+def test_one_sample_serves_to_train_and_to_estimate(sheet, tmp_path, trained_on):
+    sheet.to_csv(file := tmp_path / "labels.csv", index=False)
+    authors = [CORPUS[int(author_id)] for author_id in sheet["author"]] if trained_on == "the corpus" else file
+    run = pipelines.train(authors, tmp_path / "run", folds=5)
+    result, share = estimate(run, sheet, tmp_path), (sheet["gender"] == "female").mean()
+    assert (result["overall"]["status"], result["overall"]["in_training"]) == ("ok", 150)
+    assert result["overall"]["shares"]["female"]["estimate"] == pytest.approx(share)
+    assert width(result) == pytest.approx(2 * 1.96 * np.sqrt(share * (1 - share) / 150 * (1 - 150 / 600)), rel=0.12)
+    blind = estimate(run.path / "models", sheet, tmp_path)
+    assert blind["overall"]["status"] == "withheld" or width(blind) == pytest.approx(width(result))
+
+
+def test_stopping_early_is_not_skipping(run, sheet, tmp_path):
+    stopped = sheet.assign(gender=sheet["gender"].where(sheet.index < 60))
+    result = estimate(run, stopped, tmp_path)
+    assert (result["overall"]["status"], holds(result["overall"], 0.35, widest=0.25)) == ("ok", True)
+    assert result["sample"] == {"labelled": 60, "unknown": 0, "skipped": 0, "not_reached": 90}
+    for same in (sheet[:60], stopped.sort_values("author"), stopped.drop(columns="draw_order")):
+        assert estimate(run, same, tmp_path)["overall"] == result["overall"]
+
+
+@pytest.mark.parametrize("saved", ["as it is", "sorted", "sorted, without its order", "without the blank rows"])
+def test_skipped_rows_widen_the_interval(run, sheet, tmp_path, saved):
+    """The coder could tell only a third of the women."""
+    is_hard = (sheet["gender"] == "female") & (sheet.index % 3 > 0) & (sheet.index < 149)
+    table = sheet.assign(gender=sheet["gender"].mask(is_hard))
+    table = {
+        "as it is": table,
+        "sorted": table.sort_values("gender"),
+        "sorted, without its order": table.sort_values("gender").drop(columns="draw_order"),
+        "without the blank rows": table.dropna(subset="gender"),
+    }[saved]
+    result = estimate(run, table, tmp_path)
+    assert (result["overall"]["status"], holds(result["overall"], 0.35, widest=0.45)) == ("widened", True)
+    assert f"150 authors, we labelled {150 - is_hard.sum()}, skipped {is_hard.sum()} and coded 0" in result["methods"]
+
+
+def test_rows_coded_unknown_count_as_reached(run, sheet, tmp_path):
+    codes = sheet["gender"].map({"female": "2", "male": "1"}).mask(sheet.index >= 120, "9")
+    result = estimate(run, sheet.assign(gender=codes), tmp_path, label_map="1=male,2=female,9=")
+    assert result["sample"] == {"labelled": 120, "unknown": 30, "skipped": 0, "not_reached": 0}
+    assert width(result) > width(estimate(run, sheet, tmp_path)) + 0.15
+
+
+def test_a_row_that_was_not_drawn_is_refused(run, sheet, tmp_path):
+    added = pd.DataFrame({"author": [next(a.id for a in CORPUS if a.id not in set(sheet["author"]))], "gender": "male"})
+    with pytest.raises(InputError, match="no part of the random sample"):
+        estimate(run, pd.concat([sheet, added]), tmp_path)
+
+
+def test_predictions_are_no_labels_even_without_their_other_columns(run, tmp_path):
+    predictions = gp_models.load(run).predict(UNLABELLED)
+    with pytest.raises(InputError, match="table of predictions"):
+        estimate(run, predictions, tmp_path)
+    group = estimate(run, predictions[["author", "gender"]], tmp_path)["overall"]
+    assert (group["status"], "the model's own answer" in group["reason"]) == ("withheld", True)
+
+
+def test_intervals_hold_when_only_one_label_is_ever_skipped():
+    rng, held = np.random.default_rng(0), []
+    truth = (np.arange(2000) >= 700) * 1
+    for _ in range(200):
+        male = 1 / (1 + np.exp(-rng.normal(2 * truth - 1)))
+        states = np.where((truth == 0) & (rng.random(2000) < 0.5), UNCODED, truth)
+        states[rng.permutation(2000)[150:]] = NOT_SAMPLED
+        low, high = from_sample(np.column_stack([1 - male, male]), states, np.zeros(2000), 0, rng).shares.interval
+        held.append(low[0] <= 0.35 <= high[0])
+    assert np.mean(held) >= 0.94
