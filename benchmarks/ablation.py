@@ -8,44 +8,47 @@ import numpy as np
 import gp_models
 from benchmarks.common import CORPORA, data, paired_gain, record
 from gp_models.core.logit import log_loss
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from gp_models.stacking.calibration import Calibration
 from gp_models.stacking.split import cross_fit
+from gp_models.training.out_of_fold import cross_validate
 from pipelines import read_corpus
-from pipelines.stages.dataset import datasets_by_language
+from pipelines.stages.embeddings import EmbeddingCache, encoders_of
+from pipelines.stages.training_sets import training_sets_by_language
 
 FOLDS = 10
 
 
 def scored(dataset, model, **settings):
     """The out-of-fold scores, and the processor seconds that they took. The encoder's own are not among them."""
-    recipe, split, started = Recipe.configure(model, settings), dataset.split, time.process_time()
-    features = dataset.extract(recipe)
-    folds = [split.fit_fold(recipe.head(fold), features, fold) for fold in range(FOLDS)]
-    return split.out_of_fold(folds, dataset.readability.lengths), time.process_time() - started
+    recipe, pretrained = Recipe.configure(model, settings), Pretrained(embed=EmbeddingCache())
+    for encoder in encoders_of(recipe, dataset.lang):
+        pretrained.embed(encoder, dataset.rows)
+    started = time.process_time()
+    views = [dataset.view_data(recipe.views[0], pretrained)]
+    return cross_validate(dataset, recipe, views, range(FOLDS), pretrained, 0).texts, time.process_time() - started
 
 
 def variants(dataset):
     """Name -> each author's probabilities, and the cost of what the name mentions."""
     views = Recipe.configure("ngram").settings["features"].split("+")
     texts, costs = zip(*(scored(dataset, "ngram", features=view) for view in views), strict=True)
-    ensemble, network = scored(dataset, "ensemble", features=views[0], max_terms=1), scored(dataset, "multiview")
-    scores = np.dstack(
-        [*(each.scores for each in texts), ensemble[0].scores[:, :, 3:], network[0].scores[:, :, :1] / 5]
-    )
-    mixes = np.hstack([Recipe.configure("ensemble").head(0).mixes(scores.shape[2] - 1), [[0.5], [0]]])
+    encoder, network = scored(dataset, "encoder"), scored(dataset, "multiview")
+    scores = np.dstack([*(each.scores for each in texts), encoder[0].scores, network[0].scores[:, :, :1] / 5])
+    blends = np.hstack([Recipe.configure("ensemble").blends([scores[:, :, :-3], encoder[0].scores]), [[0.5], [0]]])
     view_of = np.array([*np.repeat(views, 3), "encoder", "encoder", "multiview"])
     kind_of = np.array(["tfidf", "contrast", "centroid"] * len(views) + [""] * 3)
     ngram, cost = (
         kind_of != "",
-        dict(zip([*views, "encoder", "multiview"], [*costs, ensemble[1], network[1]], strict=True)),
+        dict(zip([*views, "encoder", "multiview"], [*costs, encoder[1], network[1]], strict=True)),
     )
 
     def stack(members):
         own = replace(texts[0], scores=scores[:, :, members])
 
         def answer(rest, held):
-            return Calibration.fit(own[rest], mixes[:, members], False).probabilities(
+            return Calibration.fit(own[rest], blends[:, members], False).probabilities(
                 own.scores[held], own.lengths[held]
             )
 
@@ -63,7 +66,7 @@ def variants(dataset):
 def strictly_nested(dataset):
     """The estimator stacks and calibrates inside its own training part."""
     authors, split = np.array(dataset.authors), dataset.split
-    model = gp_models.create("ngram").set_params(copies=0)
+    model = gp_models.create("ngram")
     return cross_fit(
         split.folds, lambda rest, own: model.fit(authors[rest], split.labels[rest]).predict_proba(authors[own])
     )
@@ -73,7 +76,7 @@ def main():
     rows, right = [], {}
     for corpus, path in CORPORA.items():
         authors = list(read_corpus(data(path), lang="en" if corpus == "casino" else None))
-        for dataset in datasets_by_language(authors, FOLDS, 0):
+        for dataset in training_sets_by_language(authors, FOLDS, 0):
             nested = (
                 [("strictly nested", strictly_nested(dataset), np.nan)]
                 if (corpus, dataset.lang) == ("pan18", "en")

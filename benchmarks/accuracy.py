@@ -4,11 +4,11 @@ import sys
 import tempfile
 
 from benchmarks.common import CORPORA, data, record, run_command
-from gp_models.registry import MODELS
+from gp_models.registry import model_names
 
 
 def main():
-    for model in sys.argv[1:] or MODELS:
+    for model in sys.argv[1:] or model_names():
         rows = []
         for corpus, path in CORPORA.items():
             with tempfile.TemporaryDirectory() as run:

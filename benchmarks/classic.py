@@ -6,6 +6,7 @@
 import sys
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import logsumexp
@@ -14,10 +15,11 @@ from threadpoolctl import threadpool_limits
 import gp_models
 from benchmarks.common import data, record
 from benchmarks.weka import CLASSIFIERS, Weka
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.text.features.normalize import join_posts
 from pipelines import read_corpus
-from pipelines.stages.dataset import datasets_by_language
 from pipelines.stages.study import Study
+from pipelines.stages.training_sets import training_sets_by_language
 
 # Both solvers stop at a tolerance of 0.001 on the margins of training rows.
 SVM_MARGIN = 0.01
@@ -46,7 +48,7 @@ def compare_feature_type(weka, dataset, recipes, seconds, agreement):
     targets, on_our_matrices = np.searchsorted(split.classes, split.labels), len(recipes) == len(CLASSIFIERS)
     first = next(iter(recipes.values()))
     started = time.perf_counter()
-    features = dataset.extract(first)
+    extracted = dataset.view_data(first.views[0], Pretrained())
     extraction = time.perf_counter() - started
     seconds["study", "ours"] += extraction
     for fold in range(10):
@@ -58,11 +60,11 @@ def compare_feature_type(weka, dataset, recipes, seconds, agreement):
         seconds["study", "weka"] += made["seconds"]
         for name, recipe in recipes.items():
             started = time.perf_counter()
-            head = recipe.head(fold)
-            ours = head.own_probabilities(split.fit_fold(head, features, fold))
+            head, scores = replace(extracted, view=recipe.views[0]).fit(fold, 0)
+            ours = recipe.uncalibrated([scores])
             taken = time.perf_counter() - started
             if on_our_matrices and not reports:
-                matrix = head.matrix(features)
+                matrix = head.matrix(extracted.features)
                 reports = weka.on_matrices(matrix[train], targets[train], matrix[test], list(recipes))
             seconds["study", "ours"] += taken
             seconds["study", "weka"] += reports[name]["seconds"]
@@ -89,7 +91,7 @@ def main():
     rows, is_timed = [], "--agreement-only" not in sys.argv
     with Weka() as weka, threadpool_limits(1):
         for corpus in ("seimas.csv", "casino.jsonl"):
-            (dataset,) = datasets_by_language(list(read_corpus(data("tables", corpus))), 10, 0)
+            (dataset,) = training_sets_by_language(list(read_corpus(data("tables", corpus))), 10, 0)
             seconds, agreement = Counter(), defaultdict(Counter)
             for features, recipes in by_features.items():
                 if (corpus == "casino.jsonl" and is_timed) or len(recipes) == len(CLASSIFIERS):

@@ -29,7 +29,7 @@ def record(name, rows):
     table = pd.DataFrame(rows)
     RESULTS.mkdir(exist_ok=True)
     table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
-    print(table.to_string(index=False, float_format="%.4g"), flush=True)
+    print(table.to_string(index=False, float_format="{:.4g}".format), flush=True)
 
 
 def paired_gain(right, other_right):

@@ -9,24 +9,24 @@ import numpy as np
 from sklearn.model_selection import train_test_split
 
 from benchmarks.common import data, record
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from pipelines import read_corpus
-from pipelines.stages.dataset import Dataset
+from pipelines.stages.training_sets import deal_authors
 
 
 def accuracies(recipe, lang):
-    authors = list(read_corpus(data("pan18", lang)))
-    labels, features = np.array([author.label for author in authors]), recipe.extractor().transform(authors)
-    train, test = train_test_split(np.arange(len(authors)), test_size=0.5, stratify=labels, random_state=0)
-    split = Dataset.of(lang, [authors[row] for row in train], np.arange(len(train)), 10, 0).split
-    own, unseen, by_fold, answers = features[train], features[test], [], []
+    authors, (view,) = list(read_corpus(data("pan18", lang))), recipe.text_views
+    known, unseen = train_test_split(authors, test_size=0.5, stratify=[a.label for a in authors], random_state=0)
+    extracted = deal_authors(lang, known, np.arange(len(known)), 10, 0).view_data(view, Pretrained())
+    split, features, right_by_fold, answers = extracted.split, view.extractor().extract(unseen, Pretrained()), [], []
     for fold in range(11):
-        head = recipe.head(fold)
-        scores = head.own_probabilities(split.fit_fold(head, own, fold))
-        answers.append(head.predict_proba(unseen))
-        by_fold.append(np.sum(split.classes[scores.argmax(axis=1)] == split.labels[split.folds == fold]))
-    finals = {"best_fold": answers[np.argmax(by_fold)], "average": np.mean(answers[:10], axis=0), "refit": answers[10]}
-    return {name: np.mean(split.classes[each.argmax(axis=1)] == labels[test]) for name, each in finals.items()}
+        head, scores = extracted.fit(fold, 0)
+        answers.append(head.predict_proba(features))
+        right_by_fold.append(np.sum(recipe.uncalibrated([scores]).argmax(axis=1) == split.targets[split.folds == fold]))
+    finals = {"best_fold": answers[np.argmax(right_by_fold)], "average": np.mean(answers[:10], 0), "refit": answers[10]}
+    truth = [author.label for author in unseen]
+    return {name: np.mean(split.classes[final.argmax(axis=1)] == truth) for name, final in finals.items()}
 
 
 def main():

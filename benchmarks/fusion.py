@@ -11,23 +11,34 @@ import pandas as pd
 import pipelines
 from benchmarks.common import data, record
 from gp_models import Author
-from gp_models.photos.scenes import Scenes
-from gp_models.photos.vote import FaceCounts
+from gp_models.photos.faces_view import FACES, FaceCounts
+from gp_models.photos.whole_photos_view import WHOLE_PHOTOS, Scenes
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.pretrained.photos import SCENE_SIZE
-from gp_models.stacking.fusion import Evidence, RuleFusion
-from gp_models.stacking.learned_fusion import LearnedFusion
-from pipelines.compute.options import ComputeOptions
+from gp_models.recipe import Recipe
+from gp_models.stacking.answers import Evidence
+from gp_models.stacking.split import Split
+from gp_models.training.out_of_fold import OutOfFold
+from gp_models.training.training_set import TrainingSet, ViewData
 from pipelines.compute.runtime import Runtime
-from pipelines.stages.photos import analyzed
+from pipelines.stages.photos import analyzed_photos, photo_digests
 
-CLASSES, PRIOR = np.array(["female", "male"]), np.array([0.5, 0.5])
 PHOTOS, FACE_SHARE, REPEATS = 10, 0.4, 5
 
 
 def accuracies(table, faces, scenes):
-    evidence, truth = Evidence(table[["p_female", "p_male"]].to_numpy(), faces), table["truth"].to_numpy(str)
-    learned = LearnedFusion.cross_fit(evidence, scenes, (truth == "male") * 1, table["fold"].to_numpy(), CLASSES)[1]
-    rule = RuleFusion().decide(evidence, CLASSES, PRIOR)
+    truth = table["truth"].to_numpy(str)
+    split = Split(truth, table["fold"].to_numpy() - 1)
+    fit = OutOfFold(
+        TrainingSet("en", [], split, np.arange(len(truth))), Recipe.configure("ngram"), [], None, Pretrained(), 0
+    )
+    # In place of what it would work out from authors.
+    vars(fit)["evidence"] = Evidence(table[["p_female", "p_male"]].to_numpy(), faces)
+    vars(fit)["other_data"] = {
+        "faces": ViewData(FACES, split, faces, scenes.counts > 0),
+        "whole_photos": ViewData(WHOLE_PHOTOS, split, scenes, scenes.counts > 0),
+    }
+    learned, rule = (fit.answers(Recipe.configure("ngram", {"fusion": kind})) for kind in ("learned", "rule"))
     views = {
         "text": rule.text,
         "vote": rule.photos,
@@ -57,9 +68,8 @@ def from_real_photos(table, agreement, results, pools, rng, with_faces):
         )
         authors.append(Author("", photos=[rng.choice(pools[kind][fold - 1 :: 10]) for kind in kinds]))
     faces = FaceCounts.of(authors, results)
-    return accuracies(
-        table, faces if with_faces else FaceCounts(faces.photos, *[0 * faces.photos] * 3), Scenes.of(authors, results)
-    )
+    scenes = WHOLE_PHOTOS.extractor().extract(authors, Pretrained(results))
+    return accuracies(table, faces if with_faces else FaceCounts(faces.photos, *[0 * faces.photos] * 3), scenes)
 
 
 def main():
@@ -72,7 +82,7 @@ def main():
     }
     pools["other"] = sorted(map(str, data("faces", "noface").glob("*.jpg")))
     with Runtime() as runtime:
-        results = dict(analyzed([path for pool in pools.values() for path in pool], ComputeOptions(), runtime))
+        results = dict(analyzed_photos(photo_digests(path for pool in pools.values() for path in pool), runtime))
     rng, rows = np.random.default_rng(0), []
     cases = {
         "simulated faces": lambda rate: simulated(table, rate, rng),

@@ -13,7 +13,6 @@ import torch
 from PIL import Image
 from torch.nn.utils.rnn import pad_sequence
 
-import gp_models
 from benchmarks.common import data, record, seconds
 from benchmarks.network_speed import LARGE_VOCABULARY, time_steps
 from benchmarks.seeded_encoder import seeded_encoder
@@ -21,7 +20,9 @@ from benchmarks.seeded_retinaface import seeded_network
 from gp_models.photos.analyzer import PhotoAnalyzer
 from gp_models.photos.clip import SIDE, ImageEncoder, load_tower
 from gp_models.photos.retina import RetinaDetector
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.pretrained.photos import PhotoSettings
+from gp_models.recipe import Recipe
 from gp_models.text.encoder.embedder import Embedder
 from gp_models.text.network.training_loop import predict_logits
 from pipelines import read_corpus
@@ -37,13 +38,14 @@ def rate(function, items):
 
 def network_rows(authors):
     for model in ("martinc2018", "multiview"):
-        extractor, head = gp_models.create(model)
-        features, labels = extractor.transform(authors), np.array([author.label for author in authors])
+        (view,) = Recipe.configure(model).text_views
+        features, head = view.extractor().extract(authors, Pretrained()), view.head()
+        labels = np.array([author.label for author in authors])
         train, test = np.arange(len(authors) - 300), np.arange(len(authors) - 300, len(authors))
         taken = seconds(head.fit, features[train], labels[train])
         on_cpu = predict_logits(copy.deepcopy(head._fitted_network()).cpu(), head.inputs(features[test])).softmax(1)
         difference = np.abs(head.predict_proba(features[test]) - on_cpu.numpy()).max()
-        print(model, "accuracy", head.score(features[test], labels[test]))
+        print(model, "accuracy", np.mean(head.classes_[on_cpu.argmax(1)] == labels[test]))
         yield {"what": f"{model}, one fold", "seconds": taken, "difference_from_cpu": difference}
 
 

@@ -10,6 +10,7 @@ import torch
 
 from benchmarks.common import data, record, run_command, seconds
 from benchmarks.plain_network import PlainNetwork, padded_batch
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from gp_models.text.network.training_loop import make_optimizer, train_step
 
@@ -18,8 +19,8 @@ LARGE_VOCABULARY = {"min_word_share": 0, "max_word_share": 1, "max_words": 10_00
 
 def time_steps(authors, settings, device="cpu", rounds=4):
     """Median seconds per step. The three forms take turns, and the plain ones get their batches ready-made."""
-    recipe = Recipe.configure("martinc2018", settings)
-    features, head = recipe.extractor().transform(authors), recipe.head(0)
+    (view,) = Recipe.configure("martinc2018", settings).text_views
+    features, head = view.extractor().extract(authors, Pretrained()), view.head()
     head.classes_, labels = np.unique([author.label for author in authors], return_inverse=True)
     head.fit_vocabularies(features)
     inputs, fast = head.inputs(features), head.new_network().to(device)

@@ -87,11 +87,12 @@ def scenarios(lang, authors, rng):
 
 
 def outcomes(profiler, quantifiers, lang, name, authors, groups, rng):
-    model, reading = profiler.languages[lang], profiler.read(lang, authors)
+    model, reading = profiler.languages[lang], profiler.score_text(lang, authors)
     usable, is_male = reading.lengths > 0, np.array([author.label == "male" for author in authors])
-    probabilities = np.where(usable[:, None], reading.probabilities, model.prior)
+    probabilities = np.where(usable[:, None], reading.probabilities, model.stack.prior)
     if "labels" not in name:
-        survey, members = TextSurvey(model, model.level, partial(profiler.read, lang), 0), list(map(set, groups))
+        survey = TextSurvey(model.stack, profiler.training[lang], partial(profiler.score_text, lang), 0, True)
+        members = list(map(set, groups))
         numbers = survey.add(
             authors, [[group for group, rows in enumerate(members) if row in rows] for row in range(len(authors))]
         )

@@ -13,18 +13,19 @@ import psutil
 from benchmarks.common import data, record
 from pipelines.demo.corpus import generate_authors
 
-# Ten folds and no refit.
-TRAIN = "-m", "pipelines", "train", "--model", "multiview", "--set", "final=average"
+# Ten folds, with no refit and no nested fits.
+TRAIN = "-m", "pipelines", "train", "--model", "multiview", "--set", "final=average", "--set", "keep_labels=true"
 # The same ten tiny folds in one process without Ray, imports included.
 WITHOUT_RAY = """
 import sys, pipelines
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
-from pipelines.stages.dataset import datasets_by_language
-(dataset,) = datasets_by_language(pipelines.read_corpus(sys.argv[1]), 10, 0)
+from pipelines.stages.training_sets import training_sets_by_language
+(dataset,) = training_sets_by_language(pipelines.read_corpus(sys.argv[1]), 10, 0)
 recipe = Recipe.configure("multiview", {"min_steps": 1, "epochs": 1})
-features = dataset.extract(recipe)
+extracted = dataset.view_data(recipe.views[0], Pretrained())
 for fold in range(10):
-    dataset.split.fit_fold(recipe.head(fold), features, fold)
+    extracted.fit(fold, 0)
 """
 
 

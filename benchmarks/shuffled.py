@@ -15,7 +15,9 @@ import pandas as pd
 
 import pipelines
 from benchmarks.common import CORPORA, data, record
-from gp_models.registry import MODELS
+from gp_models.core.task import ANSWER, Task
+from gp_models.recipe import Recipe
+from gp_models.registry import model_names
 from gp_models.system.files import cache_folder
 from pipelines.corpus.leaks import Traces
 from pipelines.scoring.intervals import Dependence
@@ -49,15 +51,11 @@ class Case:
         return f"{self.command}-{self.model}-{self.corpus}"
 
 
+QUICK = {name: Recipe.configure(name).is_quick for name in model_names()}
 CASES = [
-    *(Case("train", name) for name, model in MODELS.items() if model.quick),
-    *(Case("tune", name, shuffles=50) for name, model in MODELS.items() if model.quick),
-    *(
-        Case(command, name, shuffles=50, folds=3)
-        for name, model in MODELS.items()
-        if not model.quick
-        for command in ("train", "tune")
-    ),
+    *(Case("train", name) for name in QUICK if QUICK[name]),
+    *(Case("tune", name, shuffles=50) for name in QUICK if QUICK[name]),
+    *(Case(command, name, shuffles=50, folds=3) for name in QUICK if not QUICK[name] for command in ("train", "tune")),
     Case("train", "ngram", "skewed"),
     Case("train", "svm", "duplicated", shuffles=50),
 ]
@@ -79,11 +77,15 @@ def shuffled_corpus(case, casino):
 
 
 def predictions(case, casino):
-    """The scored authors, with each one's group of twins."""
+    """The scored authors, with each one's main account."""
     file = KEPT / f"{case.name}.csv"
     if not file.exists():
         authors = sorted(shuffled_corpus(case, casino), key=lambda author: (author.lang, author.id))
-        settings = SMALL_ENCODER if case.model == "ensemble" else {} if MODELS[case.model].quick else SMALL_NETWORK
+        settings = {
+            key: value
+            for key, value in (SMALL_ENCODER | SMALL_NETWORK).items()
+            if key in Recipe.configure(case.model).settings
+        }
         options = {"model": case.model, "settings": settings, "folds": case.folds, "seed": SEED, "workers": 1}
         options |= {"trials": TRIALS} if case.command == "tune" else {}
         # Drawing the charts would take as long as the training.
@@ -91,7 +93,7 @@ def predictions(case, casino):
             getattr(pipelines, case.command)(authors, folder, **options)
             table = pd.read_csv(f"{folder}/predictions.csv", dtype={"author": str}, keep_default_na=False)
         by_shuffle = np.array(authors).reshape(case.shuffles, -1)
-        table["leader"] = np.concatenate([Traces.of(accounts, None).leaders() for accounts in by_shuffle])
+        table["main_account"] = np.concatenate([Traces.of(accounts, None).main_accounts() for accounts in by_shuffle])
         KEPT.mkdir(parents=True, exist_ok=True)
         (table[~table["searched"]] if "searched" in table else table).to_csv(file, index=False)
     return pd.read_csv(file, keep_default_na=False)
@@ -99,10 +101,11 @@ def predictions(case, casino):
 
 def outcome(table):
     """One shuffle's figures, and whether their intervals hold chance: ours, and those for independent authors."""
-    ours = score(table, False, Dependence(table["leader"].to_numpy(), cross_validated=True))
+    table = table.rename(columns={column: name for name, column in Task().columns.items()})
+    ours = score(table, False, Dependence(table["main_account"].to_numpy(), cross_validated=True))
     plain = score(table, False)
     # With skewed labels, chance depends on how often each label is answered.
-    chance = (table["gender"].value_counts(normalize=True) * table["truth"].value_counts(normalize=True)).sum()
+    chance = (table[ANSWER].value_counts(normalize=True) * table["truth"].value_counts(normalize=True)).sum()
     row = {"scored": len(table), "chance": chance, "accuracy": ours["accuracy"]["combined"]}
     row |= {"balanced_accuracy": ours["balanced_accuracy"], "auc": ours["auc"]}
     for suffix, scores in (("held", ours), ("held_if_independent", plain)):

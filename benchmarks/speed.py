@@ -21,7 +21,7 @@ from benchmarks import pan_winner
 from benchmarks.commands import short_texts
 from benchmarks.common import data, paired_gain, record, run_command, seconds
 from benchmarks.large_corpus import large_corpus
-from gp_models.registry import MODELS
+from gp_models.registry import model_names
 
 # The encoder takes half a second for each long author, and ten models are timed, so `models` has a smaller one.
 LARGE, LARGE_FOR_MODELS, LARGE_FOR_ENSEMBLE = 3000, 300, 40
@@ -85,8 +85,11 @@ def models(scratch):
     """Through Python, in this process, with three folds. The peer recipe gets the same calls."""
     small = list(pipelines.read_corpus(short_texts(scratch / "short.csv")))
     large = list(pipelines.read_corpus(large_corpus(LARGE_FOR_MODELS), lang="en"))
-    for name in ["peer", *MODELS]:
-        for size, authors in ("small", small), ("large", large[: LARGE_FOR_ENSEMBLE if name == "ensemble" else None]):
+    for name in ["peer", *model_names()]:
+        for size, authors in (
+            ("small", small),
+            ("large", large[: LARGE_FOR_ENSEMBLE if name in ("ensemble", "encoder") else None]),
+        ):
             samples, labels = [each.posts for each in authors], [each.label for each in authors]
             row = {"model": name, "input": size, "authors": len(authors)}
             if name == "peer":

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from gp_models.core.parameters import parse_feature_type
+from gp_models.core.settings import parse_feature_type
 
 CLASSIFIERS = {
     "nb": "weka.classifiers.bayes.NaiveBayes",

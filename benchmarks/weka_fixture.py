@@ -5,6 +5,7 @@ from pathlib import Path
 
 import gp_models
 from benchmarks.weka import CLASSIFIERS, Weka
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.text.features.normalize import join_posts
 from pipelines.demo.corpus import generate_authors
 
@@ -31,8 +32,9 @@ def main():
     with Weka() as weka:
         for case, (labels, settings) in CASES.items():
             texts, targets = generated_case(labels)
-            extractor, head = gp_models.create("nbm", **settings).fit(texts[:split], targets[:split])
-            matrix = head.matrix(extractor.transform(texts))
+            model = gp_models.create("nbm", **settings).fit(texts[:split], targets[:split])
+            authors = [gp_models.Author("", posts=text) for text in texts]
+            matrix = model.heads_["nbm"].matrix(model.recipe_.views[0].extractor().extract(authors, Pretrained()))
             reports = weka.on_matrices(matrix[:split], targets[:split], matrix[split:], list(CLASSIFIERS))
             answers[case] = {name: report["probabilities"] for name, report in reports.items()}
         texts, targets = generated_case(2)

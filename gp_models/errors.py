@@ -2,4 +2,7 @@
 
 
 class InputError(ValueError):
-    """A user's mistake. The message names the cause and the fix."""
+    """A user's mistake. The message names the cause and the fix.
+
+    It writes an option as a Python keyword in backticks, such as `weights=`, which the command line shows as a flag.
+    """

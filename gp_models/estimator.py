@@ -1,53 +1,96 @@
-"""A stacked model as one scikit-learn estimator, which cross-validates inside `fit` to stack and calibrate."""
+"""A model's text views as one scikit-learn estimator."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
-from gp_models.core.head import Head
-from gp_models.stacking.calibration import Calibration
-from gp_models.stacking.split import Split, deal_folds
-from gp_models.text.features.extract import Sample
-from gp_models.text.features.shorten import shortened_copies
-from gp_models.text.features.usable import count_signs, known_scripts, usable_lengths
+from gp_models.core.author import UNKNOWN_LANGUAGE, Author
+from gp_models.errors import InputError
+from gp_models.per_language import PerLanguageModel
+from gp_models.pretrained.outputs import Pretrained
+from gp_models.recipe import Recipe
+from gp_models.training.duplicates import ItemIndex, Items, find_main_accounts
+from gp_models.training.out_of_fold import cross_validate
+from gp_models.training.training_set import TrainingSet, second_label_size
+from gp_models.view import Head, encode_labels
+
+Sample = Author | str | Sequence[str]
+_FOLDS = 5
 
 
-@dataclass(eq=False, repr=False)
-class StackedClassifier(ClassifierMixin, BaseEstimator, Head):
-    """A sample is a text or a list of posts. One with nothing usable gets the training labels' shares."""
+class TextClassifier(ClassifierMixin, BaseEstimator):
+    """Its parameters are the model's settings. A sample is an `Author`, a text or a list of posts.
 
-    extractor: Any
-    head: Any
-    copies: int
-    folds: int = 5
-    random_state: int = 0
+    A stacked model cross-validates inside `fit`, as `train` does, and gives a sample with nothing usable the labels'
+    training shares. Any other gives its head's uncalibrated probabilities.
+    """
 
-    def fit(self, samples: Iterable[Sample], labels: Any) -> Self:
-        authors = self.extractor.authors(samples)
-        targets = self._fit_classes(len(authors), labels)
-        copies, owners = shortened_copies(authors, self.copies, self.random_state)
-        features, signs = self.extractor.fit_transform(authors + copies), count_signs(authors + copies)
-        self.scripts_ = known_scripts(signs[: len(authors)])
+    def __init__(self, model: str, seed: int = 0, **settings: Any) -> None:
+        self.model, self.seed, self.settings = model, seed, settings
 
-        everyone, folds = np.arange(len(authors)), min(self.folds, np.sort(np.bincount(targets))[-2])
-        has_text = np.ones(len(authors), bool)
-        self.head_, self.prior_ = clone(self.head).fit(features[everyone], targets), np.bincount(targets) / len(targets)
-        mixes = self.head.mixes(len(self.head_.members))
-        if folds > 1:
-            split = Split(targets, deal_folds(targets, has_text, everyone, folds, self.random_state), has_text, owners)
-            scores = [split.fit_fold(clone(self.head), features, fold) for fold in range(folds)]
-            texts = split.out_of_fold(scores, usable_lengths(signs, self.scripts_))
-            self.calibration_ = Calibration.fit(texts, mixes, keep_labels=False)
-        else:
-            self.calibration_ = Calibration.untrained(mixes, len(self.classes_))
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"model": self.model, "seed": self.seed, **self.settings}
+
+    def set_params(self, **params: Any) -> Self:
+        model, self.seed = params.pop("model", self.model), params.pop("seed", self.seed)
+        # Another model starts from its own defaults, and a plain name replaces each view's value.
+        kept = {key: value for key, value in self.settings.items() if key.rpartition("__")[2] not in params}
+        self.settings = Recipe.configure(model, (kept if model == self.model else {}) | params).settings
+        self.model = model
+        return self
+
+    def fit(self, samples: Iterable[Sample], labels: ArrayLike) -> Self:
+        self.recipe_, authors = Recipe.configure(self.model, self.settings), self._authors(samples)
+        self.classes_, targets = encode_labels(labels, len(authors))
+        self.stacked_ = self._fit_stacked(authors, targets) if self.recipe_.is_stacked else None
+        self.heads_: dict[str, Head] = self.stacked_.text_heads[0] if self.stacked_ else {}
+        for view in () if self.stacked_ else self.recipe_.text_views:
+            features = view.extractor().extract_for_training(authors, Pretrained())
+            self.heads_[view.name] = view.head(self.seed).fit(features, targets)
         return self
 
     def predict_proba(self, samples: Iterable[Sample]) -> np.ndarray:
-        self._check_fitted()
-        authors = self.extractor.authors(samples)
-        lengths = usable_lengths(count_signs(authors), self.scripts_)
-        probabilities = self.calibration_.probabilities(self.head_.scores(self.extractor.transform(authors)), lengths)
-        return np.where(lengths[:, None] > 0, probabilities, self.prior_)
+        check_is_fitted(self)
+        authors = self._authors(samples)
+        features = {view.name: view.extractor().extract(authors, Pretrained()) for view in self.recipe_.text_views}
+        if not self.stacked_:
+            return self.recipe_.uncalibrated([head.scores(features[view]) for view, head in self.heads_.items()])
+        text = self.stacked_.score_text(authors, features)
+        return np.where(text.lengths[:, None] > 0, text.probabilities, self.stacked_.stack.prior)
+
+    def predict(self, samples: Iterable[Sample]) -> np.ndarray:
+        likeliest = self.predict_proba(samples).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _fit_stacked(self, authors: list[Author], targets: np.ndarray) -> PerLanguageModel | None:
+        """None where there are too few authors for two folds."""
+        recipe, has_text = self.recipe_, np.array([author.has_text for author in authors])
+        main_accounts = find_main_accounts([ItemIndex(Items.of_posts(authors), "posts")], has_text)
+        if (folds := min(_FOLDS, second_label_size(targets, main_accounts, has_text))) < 2:
+            return None
+        data = TrainingSet.deal(self._lang, authors, targets, main_accounts, folds, self.seed)
+        data = data.with_copies(recipe.copies, self.seed)
+        views = [data.view_data(view, Pretrained()) for view in recipe.text_views]
+        heads = {view_data.view.name: view_data.fit(data.split.refit, self.seed)[0] for view_data in views}
+        return cross_validate(data, recipe, views, range(folds), Pretrained(), self.seed).model([heads])
+
+    @property
+    def _lang(self) -> str:
+        return self.settings.get("lang", UNKNOWN_LANGUAGE)
+
+    def _authors(self, samples: Iterable[Sample]) -> list[Author]:
+        """With their posts alone."""
+        # Going through one of these gives characters or column names.
+        if isinstance(samples, str | Mapping) or hasattr(samples, "columns"):
+            kind = type(samples).__name__
+            raise InputError(f"Expected a list or a column with a sample per author, but got a {kind}.")
+        return [
+            Author("", sample.lang, sample.posts)
+            if isinstance(sample, Author)
+            else Author("", self._lang, cast(Any, sample))
+            for sample in samples
+        ]

@@ -5,83 +5,120 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from gp_models.core.author import Author
 from gp_models.core.batches import author_batches
-from gp_models.core.head import Cues, member_scores
-from gp_models.language_model import LanguageModel
+from gp_models.per_language import PerLanguageModel
+from gp_models.pretrained.outputs import PhotoResults, Pretrained
 from gp_models.profiler import Profiler
+from gp_models.view import Cues, Features
 
 _MOST_PASSAGES = 150
 
 
-def top_terms(model: LanguageModel, count: int = 12, features: Any = None, slope: float = 1) -> list[dict[str, Any]]:
-    """Per view and label, the `count` terms that speak most for that label. Empty for a head without any."""
+class Term(TypedDict):
+    """`view` names the part of the model that knows the term, such as `token:2`."""
+
+    view: str
+    label: str
+    term: str
+    effect: float
+
+
+class Passage(TypedDict):
+    text: str
+    effect: float
+
+
+# Positive effects speak for the label in "for". "answer" is the author's row of predictions.
+AuthorExplanation = TypedDict(
+    "AuthorExplanation",
+    {"answer": dict[str, Any], "for": str, "views": dict[str, float], "passages": list[Passage], "terms": list[Term]},
+)
+
+
+def top_terms(
+    model: PerLanguageModel, count: int = 12, features: dict[str, Features] | None = None, slope: float = 1
+) -> list[Term]:
+    """Per part and label, the `count` terms that speak most for that label. Empty for a model without any."""
     merged: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for head in model.heads:
-        for cues in head.cues(model.calibration(head).weights, features):
+    for view, head, weights in model.weighted_heads():
+        for cues in head.cues(weights, features[view] if features else None):
             for label, effects in zip(head.classes_, _against_the_rest(cues.effects).T, strict=True):
                 for term, effect in _strongest(cues, effects, 3 * count):
-                    merged[cues.view, str(label)][term] += slope * effect / len(model.heads)
+                    merged[cues.part, str(label)][term] += slope * effect
     return [
-        {"view": view, "label": label, "term": term, "effect": effect}
-        for (view, label), effects in merged.items()
+        Term(view=part, label=label, term=term, effect=effect)
+        for (part, label), effects in merged.items()
         for term, effect in islice(sorted(effects.items(), key=lambda item: -item[1]), count)
     ]
 
 
-def explain_author(profiler: Profiler, author: Author, count: int, photos: Any = None) -> dict[str, Any]:
-    """The answer, and the views, passages and terms behind it. Positive effects speak for the label in `for`."""
+def explain_author(
+    profiler: Profiler, author: Author, count: int, photos: PhotoResults | None = None
+) -> AuthorExplanation:
+    """The answer, and the parts of the model, the passages and the terms behind it."""
     answer = profiler.predict([author], photos).to_dict("records")[0]
+    likeliest = max(profiler.labels, key=lambda label: answer[f"p_{label}"])
+    result: AuthorExplanation = {"answer": answer, "for": likeliest, "views": {}, "passages": [], "terms": []}
     if not profiler.serves(author):
-        likeliest = max(profiler.labels, key=lambda label: answer[f"p_{label}"])
-        return {"answer": answer, "for": likeliest, "views": {}, "passages": [], "terms": []}
-    lang = profiler.language_for(author)
-    model, author = profiler.languages[lang], replace(author, lang=lang)
-    extractor, final = profiler.extractor(lang), np.array([answer[f"p_{label}"] for label in model.classes])
-    features, label = extractor.transform([author]), int(final.argmax())
-    reading = model.read([author], features)
-    result = {"answer": answer, "for": str(model.classes[label]), "views": {}, "passages": [], "terms": []}
+        return result
+    model = profiler.languages[profiler.language_for(author)]
+    author, stack = replace(author, lang=model.lang), model.stack
+    final = np.array([answer[f"p_{label}"] for label in stack.classes])
+    features, label = model.extract([author], profiler.pretrained()), int(final.argmax())
+    text = model.score_text([author], features)
 
-    text = reading.probabilities[0] if reading.lengths[0] else model.prior
-    views = {"photos": _log_odds(final, label) - _log_odds(text, label)} if author.photos else {}
-    if not reading.lengths[0]:
-        return result | {"views": views}
-    slope = float(model.calibration(model.heads[0]).slope(reading.lengths)[0])
-    by_view = _view_effects(model, features, label, slope)
-    views = by_view | views | {"baseline": _log_odds(text, label) - sum(by_view.values())}
-
+    by_text = _log_odds(text.probabilities[0] if text.lengths[0] else stack.prior, label)
+    by_photos = {"photos": _log_odds(final, label) - by_text} if author.photos else {}
+    if not text.lengths[0]:
+        return result | {"views": by_photos}
+    slope = float(stack.calibration.slope(text.lengths)[0])
+    by_part = _part_effects(model, features, likeliest, slope)
     passages = _passages(author.posts)
-    # Each variant is nearly as long as the author's whole text, so only a few fit in memory at once.
-    batches = author_batches(_without_each_passage(author, passages))
-    without = np.concatenate([_stacked(model, extractor.variants(features, batch), label) for batch in batches])
-    effects = _stacked(model, features, label) - without
+    effects = slope * _passage_effects(model, author, passages, features, profiler.pretrained())[:, label]
     return result | {
-        "views": views,
+        "views": by_part | by_photos | {"baseline": by_text - sum(by_part.values())},
         "passages": [
-            {"text": " ".join(passages[row]), "effect": slope * float(effects[row])}
+            Passage(text=" ".join(passages[row]), effect=float(effects[row]))
             for row in np.argsort(-np.abs(effects), kind="stable")[:count]
         ],
         "terms": top_terms(model, count, features, slope),
     }
 
 
-def _view_effects(model: LanguageModel, features: Any, label: int, slope: float) -> dict[str, float]:
+def _part_effects(model: PerLanguageModel, features: dict[str, Features], label: str, slope: float) -> dict[str, float]:
     effects: dict[str, float] = defaultdict(float)
-    for head in model.heads:
-        for view, own in head.view_effects(model.calibration(head).weights, features):
-            if model.classes[label] in head.classes_:
-                column = np.searchsorted(head.classes_, model.classes[label])
-                effects[view] += slope * float(_against_the_rest(own[None])[0, column]) / len(model.heads)
+    for view, head, weights in model.weighted_heads():
+        for part, scores in head.part_effects(weights, features[view]) if label in head.classes_ else ():
+            column = np.searchsorted(head.classes_, label)
+            effects[model.part_name(view, part)] += slope * float(_against_the_rest(scores[None])[0, column])
     return dict(effects)
 
 
-def _stacked(model: LanguageModel, features: Any, label: int) -> np.ndarray:
-    logits = [member_scores(head, features, model.classes) @ model.calibration(head).weights for head in model.heads]
-    return _against_the_rest(np.mean(logits, axis=0))[:, label]
+def _passage_effects(
+    model: PerLanguageModel,
+    author: Author,
+    passages: list[tuple[str, ...]],
+    features: dict[str, Features],
+    pretrained: Pretrained,
+) -> np.ndarray:
+    """[passages, labels]: what the stacked score loses without each."""
+
+    def stacked(features: dict[str, Features]) -> np.ndarray:
+        by_fit = [np.dstack(scores) @ model.stack.calibration.weights for scores in model.member_scores(features)]
+        return _against_the_rest(np.mean(by_fit, axis=0))
+
+    extractors = {view.name: view.extractor(model.lang) for view in model.recipe.text_views}
+    # Each variant is nearly as long as the author's whole text, so only a few fit in memory at once.
+    without = [
+        stacked({view: extractors[view].extract_variants(batch, features[view], pretrained) for view in features})
+        for batch in author_batches(_without_each_passage(author, passages))
+    ]
+    return stacked(features) - np.concatenate(without)
 
 
 def _passages(posts: Iterable[str]) -> list[tuple[str, ...]]:
@@ -111,5 +148,5 @@ def _strongest(cues: Cues, effects: np.ndarray, count: int) -> Iterator[tuple[st
 
 
 def _log_odds(probabilities: np.ndarray, label: int) -> float:
-    own, others = np.maximum([probabilities[label], np.delete(probabilities, label).sum()], 1e-300)
-    return float(np.log(own) - np.log(others))
+    wanted, others = np.maximum([probabilities[label], np.delete(probabilities, label).sum()], 1e-300)
+    return float(np.log(wanted) - np.log(others))

@@ -1,30 +1,29 @@
 """A model's name and all its settings: what is checked before a run, searched by `tune` and saved."""
 
 import difflib
-import math
 import pkgutil
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import TypeAdapter, ValidationError
+import numpy as np
+from scipy import sparse
 
+from gp_models.core.logit import softmax
+from gp_models.core.settings import build, completed, setting_names
 from gp_models.errors import InputError
-from gp_models.registry import MODELS, Model
-from gp_models.stacking.fusion import RuleFusion
+from gp_models.registry import OTHER_VIEWS, PRESETS, TEXT_VIEWS, Preset, model_names
+from gp_models.stacking.rule import RuleFusion
 from gp_models.system.files import as_path
-
-# The run supplies these.
-_NOT_SETTINGS = ("random_state",)
+from gp_models.view import TEXT, View
 
 
 @dataclass(frozen=True)
-class Finishing:
-    """What is made of the folds.
+class StackSettings:
+    """The `final` heads are the best fold's, those of all folds, or a refit on every author.
 
-    The `final` model is the best fold's head, all the folds' heads, or one more, fitted on every author. With
-    `keep_labels`, calibration changes the text's probabilities but never its label, nor what the rule reads.
+    With `keep_labels`, calibration changes the text's probabilities but never its label, nor what the rule reads.
     """
 
     final: Literal["best_fold", "average", "refit"] = "refit"
@@ -34,92 +33,137 @@ class Finishing:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`settings` is flat, complete and JSON. Each key belongs to the part that has a field of that name."""
+    """`name` is a model, or several joined by "+". `settings` is flat, complete and JSON.
+
+    A setting goes to every view that has it. With a view's name in front, as in `ngram__features`, it goes to that one.
+    """
 
     name: str
     settings: dict[str, Any]
 
     @classmethod
     def configure(cls, name: str, overrides: Mapping[str, Any] | None = None) -> Self:
-        if name not in MODELS:
-            raise InputError(f"There is no model {name!r}. Choose one of: {', '.join(MODELS)}.")
-        wanted = {**MODELS[name].settings, **(overrides or {})}
+        presets, views, overrides = _presets(name), _views(name), overrides or {}
+        known = _setting_names(views)
+        for key in sorted(overrides.keys() - {*known, *(f"{v.name}__{key}" for v in views for key in v.setting_names)}):
+            raise InputError(f"The model {name} has no setting {key!r}. {_hint(key, known)}")
+        preset_settings = {view: preset.settings for preset in presets for view in preset.views}
+        by_view: dict[str, dict[str, Any]] = {key: {} for key in known}
+        for view in views:
+            wanted = preset_settings.get(view.name, {}) | _settings_for(view, overrides)
+            for key, value in (completed(view.extractor_type, wanted) | completed(view.head_type, wanted)).items():
+                by_view[key][f"{view.name}__{key}"] = value
+        # A paper's way of deciding holds only for its model alone.
+        wanted = {"keep_labels": views[0].keep_labels, **presets[0].settings} if len(presets) == 1 else {}
+        wanted.update(overrides)
+        for key, value in (completed(RuleFusion, wanted) | completed(StackSettings, wanted)).items():
+            by_view[key][key] = value
         settings: dict[str, Any] = {}
-        for part in _parts(name).values():
-            checked = _adapter(part).dump_python(_build(part, wanted), mode="json")
-            settings |= {key: value for key, value in checked.items() if key not in _NOT_SETTINGS}
-        for key in sorted(wanted.keys() - settings.keys()):
-            close = difflib.get_close_matches(key, settings, n=1)
-            hint = f"Did you mean {close[0]}?" if close else f"Its settings are: {', '.join(settings)}."
-            owners = [other for other in MODELS if any(key in _fields(part) for part in _parts(other).values())]
-            if owners:
-                hint = f"It belongs to {', '.join(owners)}: choose one with --model."
-            raise InputError(f"The model {name} has no setting {key!r}. {hint}")
+        for key, values in by_view.items():
+            first, *others = values.values()
+            settings |= {key: first} if all(value == first for value in others) else values
         return cls(name, settings)
 
-    @property
-    def model(self) -> Model:
-        return MODELS[self.name]
+    @cached_property
+    def views(self) -> list[View]:
+        return [replace(view, settings=_settings_for(view, self.settings)) for view in _views(self.name)]
 
-    def settings_of(self, part: str) -> dict[str, Any]:
-        own = _fields(_parts(self.name)[part])
-        return {key: value for key, value in self.settings.items() if key in own}
+    @property
+    def text_views(self) -> list[View]:
+        return [view for view in self.views if view.source == TEXT]
+
+    @property
+    def other_views(self) -> list[View]:
+        return [view for view in self.views if view.source != TEXT]
+
+    @cached_property
+    def stack(self) -> StackSettings:
+        return build(StackSettings, self.settings)
+
+    @cached_property
+    def rule(self) -> RuleFusion:
+        return build(RuleFusion, self.settings)
+
+    @property
+    def about(self) -> str:
+        return " Stacked with: ".join(preset.about for preset in _presets(self.name))
+
+    @property
+    def space(self) -> str:
+        return _presets(self.name)[0].space or self.views[0].space
+
+    @property
+    def is_quick(self) -> bool:
+        return all(view.quick for view in self.views)
+
+    @property
+    def is_stacked(self) -> bool:
+        return len(self.text_views) > 1 or self.views[0].stacked
+
+    @property
+    def copies(self) -> int:
+        return min(view.copies for view in self.text_views)
 
     @property
     def text_settings(self) -> dict[str, Any]:
-        """Those that text scores depend on. The others can change without any retraining."""
-        return self.settings_of("extractor") | self.settings_of("head")
+        """Those that the text views' scores depend on. The others can change without any retraining."""
+        names = {name for view in self.text_views for name in view.setting_names}
+        return {key: value for key, value in self.settings.items() if key.rpartition("__")[2] in names}
+
+    def blends(self, scores_by_view: Sequence[np.ndarray]) -> np.ndarray:
+        """Weightings of all text views' members, a row each. Models that are joined by "+" get separate rows."""
+        return sparse.block_diag(self._blends_by_model(scores_by_view)).toarray()
+
+    def uncalibrated(self, scores_by_view: Sequence[np.ndarray]) -> np.ndarray:
+        """The text views' probabilities before anything is fitted on their scores."""
+        first_blends = [blends[0] for blends in self._blends_by_model(scores_by_view)]
+        return softmax(np.dstack(scores_by_view) @ np.concatenate(first_blends) / len(first_blends))
 
     def for_saving(self) -> Self:
         """With files and folders by name alone: a saved model travels to other people."""
-        paths = {key: self.settings.get(key) for key in ("vectors", "encoder")}
-        names = {key: as_path(path).name for key, path in paths.items() if path and as_path(path).exists()}
-        if paths["vectors"]:
-            names["vectors"] = as_path(paths["vectors"]).name
+        paths = {key: as_path(path) for key in ("vectors", "encoder") if (path := self.settings.get(key))}
+        # An encoder may also be a repository's name, and the path of vectors a pattern.
+        names = {key: path.name for key, path in paths.items() if key == "vectors" or path.exists()}
         return replace(self, settings=self.settings | names)
 
-    def extractor(self, lang: str | None = None) -> Any:
-        return _build(_parts(self.name)["extractor"], self.settings | ({"lang": lang} if lang else {}))
-
-    def head(self, seed: int) -> Any:
-        return _build(_parts(self.name)["head"], {**self.settings, "random_state": seed})
-
-    def rule(self) -> RuleFusion:
-        return _build(RuleFusion, self.settings)
-
-    def estimator(self, seed: int) -> Any:
-        from sklearn.pipeline import Pipeline
-
-        from gp_models.estimator import StackedClassifier
-
-        if self.model.stacked:
-            return StackedClassifier(self.extractor(), self.head(seed), self.model.copies, random_state=seed)
-        return Pipeline([("extractor", self.extractor()), ("head", self.head(seed))])
+    def _blends_by_model(self, scores_by_view: Sequence[np.ndarray]) -> list[np.ndarray]:
+        pairs = zip(self.text_views, scores_by_view, strict=True)
+        blends = {view.name: view.head_type.blends(scores.shape[2]) for view, scores in pairs}
+        return [np.hstack([blends[view] for view in preset.views]) for preset in _presets(self.name)]
 
 
-@cache
-def _parts(name: str) -> dict[str, Any]:
-    extractor, head = map(pkgutil.resolve_name, (MODELS[name].extractor, MODELS[name].head))
-    return {"extractor": extractor, "head": head, "rule": RuleFusion, "finishing": Finishing}
+def _presets(name: str) -> list[Preset]:
+    for part in name.split("+"):
+        if part not in model_names():
+            raise InputError(f"There is no model {part!r}. Choose one of: {', '.join(model_names())}.")
+    return [PRESETS.get(part) or Preset(_view(part).about, (part,)) for part in name.split("+")]
 
 
-def _fields(part: Any) -> set[str]:
-    return {field.name for field in fields(part)}
+def _views(name: str) -> list[View]:
+    names = [view for preset in _presets(name) for view in preset.views]
+    if len(set(names)) < len(names):
+        raise InputError(f"The model {name} would hold {max(names, key=names.count)} twice. Leave one of them out.")
+    return list(map(_view, [*names, *OTHER_VIEWS]))
 
 
-_adapter = cache(TypeAdapter)
+def _view(name: str) -> View:
+    return replace(pkgutil.resolve_name((TEXT_VIEWS | OTHER_VIEWS)[name]), name=name)
 
 
-def _build(part: Any, settings: Mapping[str, Any]) -> Any:
-    own = {field.name: settings[field.name] for field in fields(part) if field.name in settings}
-    try:
-        built = _adapter(part).validate_python(own)
-    except ValidationError as error:
-        first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ")
-        key = str(first["loc"][0])
-        raise InputError(f"The setting {key} cannot be {own[key]!r}: {reason[0].lower()}{reason[1:]}.") from None
-    for key, value in vars(built).items():
-        if value == math.inf:
-            raise InputError(f"The setting {key} cannot be infinite.")
-    return built
+def _setting_names(views: Sequence[View]) -> list[str]:
+    kinds = [*(view.extractor_type for view in views), *(view.head_type for view in views), RuleFusion, StackSettings]
+    return list(dict.fromkeys(name for kind in kinds for name in setting_names(kind)))
+
+
+def _settings_for(view: View, settings: Mapping[str, Any]) -> dict[str, Any]:
+    prefixes = "", f"{view.name}__"
+    return {
+        key: settings[prefix + key] for prefix in prefixes for key in view.setting_names if prefix + key in settings
+    }
+
+
+def _hint(key: str, known: Sequence[str]) -> str:
+    if owners := [model for model in model_names() if key in _setting_names(_views(model))]:
+        return f"It belongs to {', '.join(owners)}: choose one with `model=`."
+    close = difflib.get_close_matches(key, known, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Its settings are: {', '.join(known)}."

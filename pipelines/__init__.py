@@ -3,6 +3,8 @@
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
+from pipelines.reporter import Reporter
+
 if TYPE_CHECKING:
     from pipelines.commands.check import check
     from pipelines.commands.compare import compare
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from pipelines.corpus import read_corpus
 
 __all__ = [
+    "Reporter",
     "check",
     "compare",
     "evaluate",

@@ -12,8 +12,12 @@ from unittest import mock
 import psutil
 
 import pipelines
-from gp_models.registry import MODELS
+from gp_models import Author
+from gp_models.pretrained.outputs import Pretrained
+from gp_models.recipe import Recipe
 from gp_models.saving.model_folder import profiler_files
+from gp_models.text.network.view import MULTIVIEW
+from gp_models.training.out_of_fold import cross_validate, scoring_fits
 
 ROOT = Path(__file__).parents[1]
 # The whole network, small enough to train in a moment.
@@ -22,9 +26,26 @@ SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def tiny(model):
-    return (
-        {"encoder_layers": 1, "encoder": SMALL_ENCODER} if model == "ensemble" else {} if MODELS[model].quick else TINY
-    )
+    settings = Recipe.configure(model).settings
+    return {
+        key: value for key, value in (TINY | {"encoder_layers": 1, "encoder": SMALL_ENCODER}).items() if key in settings
+    }
+
+
+def parts_of(model, **settings):
+    """A one-view model's extractor, as a function of authors or texts, and its unfitted head."""
+    (view,) = Recipe.configure(model, settings).text_views
+
+    def extract(samples):
+        authors = [sample if isinstance(sample, Author) else Author("", posts=sample) for sample in samples]
+        return view.extractor().extract(authors, Pretrained())
+
+    return extract, view.head()
+
+
+def out_of_fold(data, recipe, fits=None):
+    views = [data.view_data(view, Pretrained()) for view in recipe.text_views]
+    return cross_validate(data, recipe, views, fits or scoring_fits(recipe, data.split), Pretrained(), 0)
 
 
 def write_csv(path, authors):
@@ -39,8 +60,8 @@ def fit_profiler(authors, model="multiview", **settings):
     with (
         tempfile.TemporaryDirectory() as folder,
         # `quick` says only where the folds run.
-        mock.patch.dict(MODELS, {model: replace(MODELS[model], quick=True)}),
-        mock.patch("pipelines.compute.tasks._RAY_START_SECONDS", math.inf),
+        mock.patch("gp_models.text.network.view.MULTIVIEW", replace(MULTIVIEW, quick=True)),
+        mock.patch("pipelines.compute.jobs._RAY_START_SECONDS", math.inf),
         mock.patch("pipelines.commands.train.profiler_files", wraps=profiler_files) as saving,
     ):
         pipelines.train(authors, folder, model=model, folds=2, detector="haar", settings=tiny(model) | settings)

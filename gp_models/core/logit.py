@@ -6,6 +6,7 @@ Features are [rows, labels, features], and a weight is shared by all labels. So 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from gp_models.system.cores import one_blas_thread
 
@@ -13,8 +14,7 @@ _SMALLEST = 1e-300
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
+    return special.softmax(logits, axis=1)
 
 
 def centred_log(probabilities: np.ndarray) -> np.ndarray:
@@ -26,6 +26,17 @@ def log_loss(probabilities: np.ndarray, targets: np.ndarray) -> float:
     return -float(np.log(np.maximum(probabilities[np.arange(len(targets)), targets], _SMALLEST)).sum())
 
 
+def one_vs_rest(targets: np.ndarray) -> np.ndarray:
+    """A mask of the positive rows for each binary problem. Two labels make only one, with the second as positive."""
+    masks = targets == np.unique(targets)[:, None]
+    return masks[1:] if len(masks) == 2 else masks
+
+
+def margins_by_label(margins: np.ndarray) -> np.ndarray:
+    """[rows, problems of `one_vs_rest`, ...] -> [rows, labels, ...]."""
+    return np.concatenate([-margins, margins], axis=1) / 2 if margins.shape[1] == 1 else margins
+
+
 def intercepts(rows: int, labels: int) -> np.ndarray:
     """One feature per label, which is 1 for that label alone."""
     return np.broadcast_to(np.eye(labels), (rows, labels, labels))
@@ -33,7 +44,7 @@ def intercepts(rows: int, labels: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Term:
-    """Features whose weights are believed to lie within about `spread` of `expected`, and not below `least`."""
+    """Features whose weights have a normal prior with mean `expected` and deviation `spread`, cut off at `least`."""
 
     features: np.ndarray
     spread: float | np.ndarray
@@ -42,7 +53,7 @@ class Term:
 
 
 def fit_weights(terms: list[Term], targets: np.ndarray, offset: float | np.ndarray = 0.0) -> list[np.ndarray]:
-    """Each term's likeliest weights. The beliefs matter only where there are few rows."""
+    """Each term's weights at the posterior's mode. The priors matter only where there are few rows."""
     from scipy.optimize import Bounds, minimize
 
     sizes = [term.features.shape[2] for term in terms]

@@ -9,7 +9,7 @@ from scipy.special import ndtri, stdtrit
 from gp_models.core.logit import centred_log
 from gp_models.estimates.reference import Reference
 from gp_models.estimates.shares import DRAWS, TAIL, Shares
-from gp_models.stacking.fusion import reweighted
+from gp_models.stacking.answers import reweighted
 
 _ROUNDS = 3
 # The variance between folds is itself noisy, so only what exceeds this many times that of chance is the heads' own.
@@ -40,13 +40,14 @@ class Scores:
 
 @dataclass(frozen=True)
 class AdjustedCount:
-    """`misfit` is how far the scores are from any mixture of the labels' held-out ones, in standard errors.
+    """The misfits say how far the scores' mean and spread are from those of any mixture, in standard errors.
 
     `blindness` is the probability that the model does no better than chance on such texts.
     """
 
     shares: Shares
-    misfit: float
+    mean_misfit: float
+    spread_misfit: float
     blindness: float
 
 
@@ -102,10 +103,10 @@ def _of_common_labels(
     blindness = float(is_blind.mean())
     # Where the labels' means nearly coincide, the ratio is wild, and the draws' mean is the steadier estimate.
     estimate += min(1, blindness / TAIL) * (draws.mean(axis=0) - estimate)
-    misfit = _misfit(drawn_means, drawn_observed, estimate, draws, len(reference.whole_rows))
+    misfits = _misfits(drawn_means, drawn_observed, estimate, draws, len(reference.whole_rows))
     # A draw in which the model is no better than chance allows any share.
     low, high = np.where(is_blind, 0, draws), np.where(is_blind, 1, draws)
-    return AdjustedCount(Shares(estimate, low, high, unclipped - draws), misfit, blindness)
+    return AdjustedCount(Shares(estimate, low, high, unclipped - draws), *misfits, blindness)
 
 
 def _spreads(held_out: np.ndarray, group: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -117,8 +118,10 @@ def _spreads(held_out: np.ndarray, group: np.ndarray, weights: np.ndarray) -> tu
     return np.minimum(held_out / variance, _FARTHEST), np.minimum(group / variance, _FARTHEST)
 
 
-def _misfit(means: np.ndarray, observed: np.ndarray, estimate: np.ndarray, shares: np.ndarray, trained: int) -> float:
-    """The larger of two z-scores. All but `estimate` and the number of training authors are draws.
+def _misfits(
+    means: np.ndarray, observed: np.ndarray, estimate: np.ndarray, shares: np.ndarray, trained: int
+) -> tuple[float, float]:
+    """Two z-scores. All but `estimate` and the number of training authors are draws.
 
     No mixture gives a mean beyond the labels' own. And the mixture that gives the group's mean must also give the
     spread of its scores, which is far wider for authors whom the model was trained on.
@@ -129,7 +132,7 @@ def _misfit(means: np.ndarray, observed: np.ndarray, estimate: np.ndarray, share
     spread_gaps = observed[:, -1] - expected_spread
     # The saved head and its calibration are not the folds', and their scale differs more the less data there was.
     tolerance = (0.03 + 2.5 / np.sqrt(trained)) * expected_spread.mean()
-    return float(max(*beyond_labels, abs(spread_gaps.mean()) / (np.hypot(spread_gaps.std(), tolerance) + 1e-12)))
+    return beyond_labels.max(), abs(spread_gaps.mean()) / (np.hypot(spread_gaps.std(), tolerance) + 1e-12)
 
 
 def _reference_errors(reference: Reference, residuals: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:

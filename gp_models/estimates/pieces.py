@@ -12,8 +12,9 @@ from typing import Self
 import numpy as np
 
 from gp_models.core.author import Author
-from gp_models.language_model import SecondLevel
-from gp_models.text.features.usable import count_signs, usable_lengths
+from gp_models.estimates.reference import Reference
+from gp_models.stacking.stack import Stack
+from gp_models.text.features.usable import count_letters, usable_lengths
 
 # Beyond this quantile of the training feeds there are too few of them to give error rates.
 _LONG_FEED = 0.9
@@ -30,11 +31,10 @@ class PieceLength:
     scripts: list[str]
 
     @classmethod
-    def of(cls, level: SecondLevel) -> Self:
-        reference = level.reference
+    def of(cls, reference: Reference, stack: Stack) -> Self:
         posts = np.quantile(reference.sizes[reference.whole_rows], _LONG_FEED, method="lower")
         # The calibration's last knot is the same quantile, in letters.
-        return cls(max(1, int(posts)), float(np.exp(level.calibration.knots[-1])), level.scripts)
+        return cls(max(1, int(posts)), float(np.exp(stack.calibration.knots[-1])), stack.scripts)
 
     def cut(self, author: Author) -> list[Author]:
         """Pieces that cover the whole feed. A feed that is short, or that the model cannot read, stays as it is."""
@@ -42,7 +42,7 @@ class PieceLength:
         has_many_posts = len(posts) > _SPARE_POSTS * self.posts
         if not has_many_posts and characters <= _SPARE_LETTERS * self.letters:
             return [author]
-        if not (letters := usable_lengths(count_signs([author]), self.scripts)[0]):
+        if not (letters := usable_lengths(count_letters([author]), self.scripts)[0]):
             return [author]
         pieces = _windows(posts, self.posts) if has_many_posts else [posts]
         # Posts may also be far longer than in training, as when a table holds a whole feed in one cell.

@@ -15,7 +15,9 @@ from gp_models.estimates.adjusted import AdjustedCount, Scores, adjusted_count, 
 from gp_models.estimates.estimate import ASK_FOR_LABELS, NAME_THE_RUN, Estimate
 from gp_models.estimates.likeness import KEYWORD_SHARE, count_tokens
 from gp_models.estimates.pieces import PieceLength
-from gp_models.language_model import LanguageModel, Reading, SecondLevel
+from gp_models.estimates.training_summary import TrainingSummary
+from gp_models.per_language import TextScores
+from gp_models.stacking.stack import Stack
 from gp_models.text.features.ngrams import NgramCounts
 
 # Below this share of all tokens, a keyword in every post is only a topic: the posts are long.
@@ -24,6 +26,9 @@ _FILTERED_RATE = 0.005
 _FEWEST_AUTHORS = 15
 # In standard errors.
 _WORST_FIT = 3.0
+# The refit's scores spread somewhat wider than the folds'. That matters only as a sign of training authors, so it gets
+# more room where those are known to have been taken out.
+_WORST_SPREAD_OF_UNSEEN = 6.0
 _WIDEST_USEFUL = 0.9
 
 
@@ -48,14 +53,22 @@ class _Tokens:
 class TextSurvey:
     """One language's authors, taken in batches. It keeps a few numbers of each, and no text.
 
-    Authors are numbered as they are added. `read` gives the model's reading of some of them.
+    Authors are numbered as they are added. `score` gives the model's scores for some of them.
+    With `are_unseen`, the caller leaves out the training authors.
     """
 
     def __init__(
-        self, model: LanguageModel, level: SecondLevel, read: Callable[[Sequence[Author]], Reading], seed: int
+        self,
+        stack: Stack,
+        training: TrainingSummary,
+        score: Callable[[Sequence[Author]], TextScores],
+        seed: int,
+        are_unseen: bool = False,
     ) -> None:
-        self._model, self._level, self._read, self._seed = model, level, read, seed
-        self._piece_length, self._size = PieceLength.of(level), 0
+        self._worst_spread = _WORST_SPREAD_OF_UNSEEN if are_unseen else _WORST_FIT
+        self._stack, self._score, self._seed = stack, score, seed
+        self._reference, self._words = training.reference, training.words
+        self._piece_length, self._size = PieceLength.of(training.reference, stack), 0
         # Per batch: of each piece its author, probabilities, letters and posts, and of each author a hash and posts.
         self._piece_batches: list[tuple[np.ndarray, ...]] = []
         self._author_batches: list[tuple[np.ndarray, ...]] = []
@@ -66,9 +79,9 @@ class TextSurvey:
         """Returns each author's number, or -1 for one without usable text. `groups` are those of each author."""
         cut = [self._piece_length.cut(author) for author in authors]
         pieces = [piece for feed in cut for piece in feed]
-        readings = [self._read(batch) for batch in author_batches(pieces)]
-        probabilities = np.concatenate([reading.probabilities for reading in readings])
-        letters = np.concatenate([reading.lengths for reading in readings])
+        scored = [self._score(batch) for batch in author_batches(pieces)]
+        probabilities = np.concatenate([batch.probabilities for batch in scored])
+        letters = np.concatenate([batch.lengths for batch in scored])
         posts, owners = (
             np.array([len(piece.posts) for piece in pieces]),
             np.repeat(range(len(cut)), list(map(len, cut))),
@@ -86,7 +99,7 @@ class TextSurvey:
 
     def _add_words(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
         counts, rows_by_group = count_tokens(authors), defaultdict(list)
-        self._use_batches.append(self._level.profile.uses(counts))
+        self._use_batches.append(self._words.uses(counts))
         hashes = np.frombuffer(b"".join(map(_text_hash, authors)), np.uint64)
         self._author_batches.append((hashes, np.array([len(author.posts) for author in authors])))
         for row, author_groups in enumerate(groups):
@@ -115,7 +128,7 @@ class TextSurvey:
         authors = np.repeat(np.arange(len(members)), ends - starts)
         rows = np.arange(len(authors)) + (ends - np.cumsum(ends - starts))[authors]
         copies = np.unique(self._authors[0][members], return_counts=True)[1]
-        sizes = self._level.reference.sizes_of(posts[rows], letters[rows])
+        sizes = self._reference.sizes_of(posts[rows], letters[rows])
         return Scores(probabilities[rows], sizes, authors, len(members) ** 2 / (copies**2).sum())
 
     def estimate(
@@ -126,13 +139,13 @@ class TextSurvey:
             return Estimate.withheld(
                 f"It takes {_FEWEST_AUTHORS} authors with text to test whether the model suits them."
             )
-        profile, (hashes, posts) = self._level.profile, self._authors
+        profile, (hashes, posts) = self._words, self._authors
         # In the order of their hashes, so that the order of a corpus's rows does not change the test's draws.
         uses, tokens = self._uses[members[np.argsort(hashes[members])]], self._tokens[group]
         shift, keyword = profile.shift(uses), profile.keyword(tokens.users, uses.sum(axis=1))
         if keyword and tokens.uses[keyword] >= max(KEYWORD_SHARE * posts[members].sum(), _FILTERED_RATE * uses.sum()):
             return Estimate.withheld(
-                f"Nearly every post holds {keyword!r}, and the model would read that topic as gender. Use all of "
+                f"Nearly every post holds {keyword!r}, and the model would take that topic for a label. Use all of "
                 "these authors' posts, and not only those that match. Or:"
             )
         if shift.is_significant and shift.distance > profile.farthest_topic:
@@ -145,11 +158,11 @@ class TextSurvey:
                 "The whole corpus's estimate is withheld, and this group is not clearly a safer case."
             )
 
-        scores, prior = self.scores(members), self._model.prior
-        if not self._level.reference.authors_by_label.all():
+        scores, prior = self.scores(members), self._stack.prior
+        if not self._reference.authors_by_label.all():
             return Estimate.withheld("No training author of one of the labels had usable text.")
-        count = adjusted_count(self._level.reference, scores, prior, self._seed, rng)
-        if why := _why_unfit(count):
+        count = adjusted_count(self._reference, scores, prior, self._seed, rng)
+        if why := _why_unfit(count, self._worst_spread):
             return Estimate.withheld(why)
         caveats = self._caveats(count)
         if not (keyword or shift.is_significant):
@@ -169,7 +182,7 @@ class TextSurvey:
 
     def _caveats(self, count: AdjustedCount) -> list[str]:
         caveats = []
-        if rare := ", ".join(self._model.classes[self._level.reference.rare_labels]):
+        if rare := ", ".join(self._stack.classes[self._reference.rare_labels]):
             caveats.append(f"Too few training authors are {rare} to estimate that share, which is left at theirs.")
         low, high = count.shares.interval
         if (high - low).min() > _WIDEST_USEFUL:
@@ -179,10 +192,10 @@ class TextSurvey:
         return caveats
 
 
-def _why_unfit(count: AdjustedCount) -> str | None:
+def _why_unfit(count: AdjustedCount, worst_spread: float) -> str | None:
     if count.blindness >= 0.5:
         return "The model cannot tell its labels apart on texts of this length."
-    if count.misfit > _WORST_FIT:
+    if count.mean_misfit > _WORST_FIT or count.spread_misfit > worst_spread:
         return f"These authors' scores are unlike those of any mix of authors whom the model never saw. {NAME_THE_RUN}"
     return None
 

@@ -1,4 +1,4 @@
-"""The photo view: decoding, face detection, apparent gender and the vote."""
+"""The views of photos, and the analysis behind them: decoding, face detection and CLIP."""
 
 from gp_models.system.caches import redirect_read_only_caches
 

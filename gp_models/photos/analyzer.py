@@ -10,8 +10,7 @@ from gp_models.photos.clip import ImageEncoder, central_square, load_tower
 from gp_models.photos.decode import BadPhoto, Photo, decode, shrink
 from gp_models.photos.detectors import Detector, Haar, YuNet
 from gp_models.photos.face_gender import classify_faces, crop_face
-from gp_models.pretrained.photo_weights import CLIP, RETINAFACE, YUNET
-from gp_models.pretrained.photos import Face, PhotoResult, PhotoSettings
+from gp_models.pretrained.photos import CLIP, RETINAFACE, YUNET, Face, PhotoResult, PhotoSettings
 from gp_models.pretrained.weights import locate
 from gp_models.system.devices import best_device
 from gp_models.system.files import PathLike

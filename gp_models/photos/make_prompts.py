@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from gp_models.photos.face_gender import PROMPT_VECTORS, PROMPTS
-from gp_models.pretrained.photo_weights import CLIP
+from gp_models.pretrained.photos import CLIP
 from gp_models.pretrained.weights import locate
 
 _LAYERS, _HEADS = 12, 8

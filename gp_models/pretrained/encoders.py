@@ -1,18 +1,11 @@
-"""Which encoder is meant, and where its files are. Light to import: no network is loaded here."""
+"""Which text encoder is meant, and where its files are."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-import numpy as np
-
-from gp_models.core.author import Author
 from gp_models.errors import InputError
 from gp_models.pretrained.weights import Weights, locate, weights_folder, weights_hash
 from gp_models.system.files import PathLike, as_path
-
-if TYPE_CHECKING:
-    from gp_models.text.encoder.embedder import Embedder
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _ENGLISH, _MULTILINGUAL = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
@@ -66,9 +59,9 @@ class EncoderSettings:
         elif self.name.count("/") != 1 or self.name[0] in "./~":
             raise InputError(
                 f"There is no encoder {self.name}. Name a repository on the model hub or a folder, or pass "
-                f"--weights with the folder that holds {subfolder}/."
+                f"`weights=` with the folder that holds {subfolder}/."
             )
-        otherwise, revision = "choose --model ngram, which needs no download", _REVISIONS.get(self.name)
+        otherwise, revision = "choose the model ngram, which needs no download", _REVISIONS.get(self.name)
         return [
             locate(Weights(file, self.licence, repository, sha256, otherwise, subfolder, revision), folder)
             for file, sha256 in zip(FILES, hashes, strict=True)
@@ -77,28 +70,3 @@ class EncoderSettings:
     def identity(self, weights: PathLike | None) -> str:
         """Tells these weights from any others, so that a model is never fed by another encoder than its own."""
         return "-".join(weights_hash(file)[:16] for file in self.locate(weights))
-
-
-@dataclass(frozen=True)
-class Embeddings:
-    vectors: np.ndarray
-    identity: str
-
-
-Embed = Callable[[EncoderSettings, Sequence[Author]], Embeddings]
-
-
-class LocalEmbedder:
-    """An `Embed` that computes in this process, and loads each encoder once."""
-
-    def __init__(self, weights: PathLike | None = None) -> None:
-        self._weights = weights
-        self._loaded: dict[EncoderSettings, Embedder] = {}
-
-    def __call__(self, settings: EncoderSettings, authors: Sequence[Author]) -> Embeddings:
-        from gp_models.text.encoder.embedder import Embedder
-
-        if settings not in self._loaded:
-            self._loaded[settings] = Embedder(settings.locate(self._weights), settings.layers)
-        vectors = self._loaded[settings].embed([author.posts for author in authors])
-        return Embeddings(vectors, settings.identity(self._weights))

@@ -1,16 +1,35 @@
-"""What is asked of photos and what comes back. Light to import: no network is loaded here."""
+"""The photo networks' weights and settings, and their result for a photo."""
 
-import base64
 import os
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 
 from gp_models.errors import InputError
-from gp_models.pretrained.photo_weights import CLIP, RETINAFACE, YUNET
 from gp_models.pretrained.weights import Weights
 from gp_models.system.files import as_path
+
+CLIP = Weights(
+    "open_clip_model.safetensors",
+    "OpenAI CLIP ViT-B/32: its model card limits it to research",
+    "timm/vit_base_patch32_clip_224.openai",
+    "e6d1bd7789aa45192b3bf90570a789b478bae1b74ebcce7eddd908e83a2b7c31",
+    "leave photos out with `no_photos=`",
+    revision="a6f597a30f7b82c51704746581f9a4e41421e878",
+)
+YUNET = Weights(
+    "face_detection_yunet_2023mar.onnx",
+    "OpenCV YuNet: MIT",
+    "opencv/face_detection_yunet",
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    "choose `detector=` retinaface, or haar, which needs no download but finds fewer faces",
+)
+RETINAFACE = Weights(
+    "retinaface.pth",
+    "RetinaFace, from the retina-face package: non-commercial research",
+    otherwise="choose `detector=` yunet, or haar, which needs no download but finds fewer faces",
+)
 
 OK = "ok"
 MAX_BYTES = 200_000_000
@@ -60,23 +79,19 @@ class Face:
 
 @dataclass(frozen=True)
 class PhotoResult:
-    """`scene` is CLIP's embedding of the whole photo, as text, so that a result is plain JSON."""
+    """`scene` is CLIP's embedding of the whole photo, as 16-bit floats."""
 
     status: str = OK
     faces: list[Face] = field(default_factory=list)
-    scene: str = ""
+    scene: bytes = b""
 
     @classmethod
     def of(cls, faces: list[Face], scene: np.ndarray) -> Self:
-        return cls(OK, faces, base64.b64encode(scene.astype("<f2").tobytes()).decode())
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(stored["status"], [Face(**face) for face in stored["faces"]], stored["scene"])
+        return cls(OK, faces, scene.astype("<f2").tobytes())
 
     @property
-    def scene_vector(self) -> np.ndarray | None:
-        return np.frombuffer(base64.b64decode(self.scene), "<f2") if self.scene else None
+    def scene_vector(self) -> np.ndarray:
+        return np.frombuffer(self.scene, "<f2")
 
     @property
     def female(self) -> int:

@@ -35,7 +35,7 @@ class Weights:
 
 def weights_folder(folder: PathLike | None) -> str | None:
     if folder and not as_path(folder).is_dir():
-        raise InputError(f"There is no folder {folder}. --weights takes a folder that holds the weights' files.")
+        raise InputError(f"There is no folder {folder}. `weights=` takes a folder that holds the weights' files.")
     chosen = folder or os.environ.get("GP_WEIGHTS")
     return str(as_path(chosen)) if chosen and as_path(chosen).is_dir() else None
 
@@ -57,7 +57,7 @@ def locate(weights: Weights, folder: PathLike | None = None) -> str:
             source = f"huggingface.co/{weights.repository}{version}" if weights.repository else "retina-face's releases"
             raise InputError(
                 f"Could not download {weights.file} from {source} ({type(error).__name__}). Save that file "
-                f"as FOLDER/{weights.place} and pass --weights FOLDER (or set GP_WEIGHTS), or {weights.otherwise}."
+                f"as FOLDER/{weights.place} and pass FOLDER as `weights=` (or set GP_WEIGHTS), or {weights.otherwise}."
             ) from error
     if weights.sha256 and weights_hash(path.path) != weights.sha256:
         raise InputError(f"{path} is not the published {weights.file}: its SHA-256 differs. Fetch it again.")

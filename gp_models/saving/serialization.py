@@ -1,4 +1,4 @@
-"""A fitted head or second level <-> safetensors bytes. Only data is written, so loading runs no code from the file."""
+"""Fitted heads and stacks <-> safetensors bytes. Only data is written, so loading runs no code from the file."""
 
 import json
 from dataclasses import fields
@@ -12,35 +12,25 @@ from scipy import sparse
 from gp_models.core.ridge import Ridge
 from gp_models.estimates.likeness import WordProfile
 from gp_models.estimates.reference import Reference
-from gp_models.language_model import SecondLevel
+from gp_models.estimates.training_summary import TrainingSummary
 from gp_models.stacking.calibration import Calibration
-from gp_models.stacking.learned_fusion import LearnedFusion, PhotoStack
+from gp_models.stacking.fusion import LearnedFusion
+from gp_models.stacking.stack import Stack
 from gp_models.text.features.vocabulary import Vocabulary
 
 _OUTLINE = "outline"
-# The only classes that a file can name. Their names and fields are part of the format.
-_PARTS = {
-    f"${part.__name__.lower()}": part
-    for part in (Vocabulary, Ridge, Calibration, PhotoStack, LearnedFusion, Reference, WordProfile, SecondLevel)
+# The only classes that a file can name. These tags and stored names, in the order of each class's fields, are the
+# format. So a class or a field can be renamed freely, while a new field needs a new format.
+_TAGS: dict[str, tuple[Any, list[str]]] = {
+    "$vocabulary": (Vocabulary, ["keys", "terms", "idf"]),
+    "$ridge": (Ridge, ["weights", "intercepts"]),
+    "$calibration": (Calibration, ["weights", "intercept", "base", "knots", "slopes", "offsets"]),
+    "$fusion": (LearnedFusion, ["alone", "with_text"]),
+    "$stack": (Stack, ["classes", "prior", "scripts", "calibration", "fusion"]),
+    "$reference": (Reference, ["probabilities", "sizes", "targets", "owners", "folds", "post_length"]),
+    "$wordprofile": (WordProfile, ["keys", "rates", "errors", "limit"]),
+    "$training": (TrainingSummary, ["reference", "words"]),
 }
-
-
-def _learned_state(estimator: Any) -> dict[str, Any]:
-    """By scikit-learn's convention, the attributes that end in an underscore."""
-    return {name: value for name, value in vars(estimator).items() if name.endswith("_")}
-
-
-def _restored(estimator: Any, state: dict[str, Any]) -> Any:
-    vars(estimator).update(state)
-    return estimator
-
-
-def dump_head(head: Any) -> bytes:
-    return dump(_learned_state(head))
-
-
-def load_head(unfitted: Any, content: bytes) -> Any:
-    return _restored(unfitted, parse(content, unfitted))
 
 
 def dump(root: Any) -> bytes:
@@ -51,10 +41,9 @@ def dump(root: Any) -> bytes:
         return name
 
     def encode(value: Any) -> Any:
-        if (name := f"${type(value).__name__.lower()}") in _PARTS:
-            return {name: {field.name: getattr(value, field.name) for field in fields(value)}}
-        if hasattr(value, "get_params"):
-            return {"$classifier": _learned_state(value)}
+        for tag, (kind, names) in _TAGS.items():
+            if type(value) is kind:
+                return {tag: dict(zip(names, (getattr(value, field.name) for field in fields(kind)), strict=True))}
         if isinstance(value, sparse.csr_array):
             return {"$rows": [value.data, value.indices, value.indptr, value.shape]}
         if isinstance(value, pa.Array):
@@ -70,16 +59,14 @@ def dump(root: Any) -> bytes:
     return save({**arrays, _OUTLINE: np.frombuffer(outline, np.uint8)})
 
 
-def parse(content: bytes, head: Any = None) -> Any:
-    """`head` makes the classifier whose state the file may hold."""
+def parse(content: bytes) -> Any:
     arrays = load(content)
 
     def decode(node: dict[str, Any]) -> Any:
-        if (name := next(iter(node), "")) in _PARTS:
-            return _PARTS[name](**node[name])
+        if (tag := next(iter(node), "")) in _TAGS:
+            kind, names = _TAGS[tag]
+            return kind(*(node[tag][name] for name in names))
         match node:
-            case {"$classifier": state}:
-                return _restored(head.new_classifier(), state)
             case {"$rows": [data, columns, bounds, shape]}:
                 rows = sparse.csr_array((data, columns, bounds), shape=tuple(shape))
                 rows.check_format()

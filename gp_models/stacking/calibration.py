@@ -1,4 +1,4 @@
-"""The text's second level: a head's scores -> probabilities that hold for short and long texts alike."""
+"""The stack's first step: the text views' scores -> probabilities that hold for short and long texts alike."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,13 +8,14 @@ import numpy as np
 from gp_models.core.logit import Term, fit_weights, intercepts, softmax
 
 _KNOTS = 5
-_FREEDOM, _LEAST_FREEDOM = 0.15, 1e-3
+# The deviation of the prior on a member's weight, as a part of the blend's strength, and at least.
+_RELATIVE_SPREAD, _LEAST_SPREAD = 0.15, 1e-3
 # A weight above zero keeps the order of the labels, however little the scores are worth.
 _TINY = 1e-6
 
 
 @dataclass(frozen=True)
-class ScoredTexts:
+class HeldOutScores:
     """Out-of-fold scores, [rows, labels, members], of whole authors and of their shortened copies."""
 
     scores: np.ndarray
@@ -31,7 +32,7 @@ class ScoredTexts:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A stack of the head's members, then a slope and an offset that depend on the text's length.
+    """A weight for each member of the text views, then a slope and an offset that depend on the text's length.
 
     Both are piecewise linear in the length's logarithm, with a value at each of the `knots`. As the slope
     falls, the answer nears the logits in `base`.
@@ -45,31 +46,26 @@ class Calibration:
     offsets: np.ndarray
 
     @classmethod
-    def untrained(cls, mixes: np.ndarray, labels: int) -> Self:
-        """The head's own probabilities."""
-        return cls(mixes[0], np.zeros(labels), np.zeros(labels), np.zeros(1), np.ones(1), np.zeros((1, labels)))
-
-    @classmethod
-    def fit(cls, texts: ScoredTexts, mixes: np.ndarray, keep_labels: bool) -> Self:
-        """`mixes` are the head's weightings of its members. With `keep_labels`, the likeliest label never changes."""
+    def fit(cls, texts: HeldOutScores, blends: np.ndarray, keep_labels: bool) -> Self:
+        """`blends` are the heads' weightings of their members. With `keep_labels`, the likeliest label stays."""
         texts, labels = texts[texts.lengths > 0], texts.scores.shape[1]
         whole, base = texts[texts.is_whole], np.zeros(labels)
         if not len(whole.targets):
-            return cls.untrained(mixes, labels)
+            return cls(blends[0], base, base, np.zeros(1), np.ones(1), np.zeros((1, labels)))
         if not keep_labels:
             base = np.log(np.bincount(whole.targets, minlength=labels) + 0.5)
-        weights, intercept = _fit_stack(whole, mixes, base, keep_labels)
+        weights, intercept = _member_weights(whole, blends, base, keep_labels)
 
         logs = np.log(texts.lengths)
         knots = np.unique(np.linspace(np.quantile(logs, 0.01), np.quantile(np.log(whole.lengths), 0.9), _KNOTS))
-        nearness = _nearness(texts.lengths, knots)[:, None, :]
+        by_knot = _interpolation(texts.lengths, knots)[:, None, :]
         # Until the data say otherwise, evidence is taken to grow with the root of the length.
         expected = np.sqrt(np.minimum(1, np.exp(knots) / np.median(whole.lengths)))
         stacked = texts.scores @ weights + intercept
         # Scores that shrink with the text, as those of naive Bayes do, need far larger slopes on short ones.
-        sizes = (np.ptp(stacked, axis=1) @ nearness[:, 0] + _TINY) / (nearness[:, 0].sum(axis=0) + _TINY)
-        slope = Term(stacked[:, :, None] * nearness, np.maximum(0.3, 0.1 * sizes[-1] / sizes), expected, _TINY)
-        by_label = (intercepts(len(logs), labels)[:, :, None, :] * nearness[:, :, :, None]).reshape(
+        sizes = (np.ptp(stacked, axis=1) @ by_knot[:, 0] + _TINY) / (by_knot[:, 0].sum(axis=0) + _TINY)
+        slope = Term(stacked[:, :, None] * by_knot, np.maximum(0.3, 0.1 * sizes[-1] / sizes), expected, _TINY)
+        by_label = (intercepts(len(logs), labels)[:, :, None, :] * by_knot[:, :, :, None]).reshape(
             len(logs), labels, -1
         )
         slopes, offsets = fit_weights([slope, Term(by_label * (not keep_labels), 0.1)], texts.targets, base)
@@ -77,36 +73,39 @@ class Calibration:
 
     def slope(self, lengths: np.ndarray) -> np.ndarray:
         shorter_than_any = np.sqrt(np.minimum(1, lengths / np.exp(self.knots[0])))
-        return _nearness(lengths, self.knots) @ self.slopes * shorter_than_any
+        return _interpolation(lengths, self.knots) @ self.slopes * shorter_than_any
 
     def probabilities(self, scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """NaN for a text of no usable length."""
         evidence = (scores @ self.weights + self.intercept) * self.slope(lengths)[:, None]
-        logits = evidence + _nearness(lengths, self.knots) @ self.offsets + self.base
+        logits = evidence + _interpolation(lengths, self.knots) @ self.offsets + self.base
         return np.where(lengths[:, None] > 0, softmax(logits), np.nan)
 
 
-def _fit_stack(texts: ScoredTexts, mixes: np.ndarray, base: np.ndarray, keep_labels: bool) -> tuple[np.ndarray, ...]:
-    """First a blend of the head's own mixes. Then each member may depart from it, in proportion to its strength.
+def _member_weights(
+    texts: HeldOutScores, blends: np.ndarray, base: np.ndarray, keep_labels: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """First a mixture of the blends. Then each member's weight may depart from it, under a ridge prior.
 
-    Folds train on each other's labels, so free weights would find a pattern even in shuffled ones.
+    That prior widens with the mixture's strength. Folds train on each other's labels, so free weights would find a
+    pattern even in shuffled ones.
     """
     scores = texts.scores - texts.scores.mean(axis=1, keepdims=True)
 
     def standardised(weights: np.ndarray) -> np.ndarray:
         return weights / (2 * (scores @ weights).std(axis=(0, 1)) + _TINY)
 
-    blends, members = standardised(mixes.T), standardised(np.eye(scores.shape[2]))
+    blends, members = standardised(blends.T), standardised(np.eye(scores.shape[2]))
     terms = [Term(scores @ blends, 2.0, least=_TINY), Term(intercepts(*scores.shape[:2]) * (not keep_labels), 0.5)]
-    blend, intercept = fit_weights(terms, texts.targets, base)
+    mixture, intercept = fit_weights(terms, texts.targets, base)
     if keep_labels:
-        return blends @ blend, intercept
-    freedom = _FREEDOM * 2 * (scores @ blends @ blend).std() + _LEAST_FREEDOM
-    blend, intercept, departures = fit_weights([*terms, Term(scores @ members, freedom)], texts.targets, base)
-    return blends @ blend + members @ departures, intercept
+        return blends @ mixture, intercept
+    spread = _RELATIVE_SPREAD * 2 * (scores @ blends @ mixture).std() + _LEAST_SPREAD
+    mixture, intercept, departures = fit_weights([*terms, Term(scores @ members, spread)], texts.targets, base)
+    return blends @ mixture + members @ departures, intercept
 
 
-def _nearness(lengths: np.ndarray, knots: np.ndarray) -> np.ndarray:
+def _interpolation(lengths: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """[rows, knots]: the weights of linear interpolation, which stays level beyond the ends."""
     logs = np.log(np.maximum(lengths, 1))
     return np.column_stack([np.interp(logs, knots, one) for one in np.eye(len(knots))])

@@ -1,120 +1,91 @@
-"""The views' evidence -> one answer per author, and the rule of Martinc et al., section 4.3, for doing so."""
+"""The stack's last step: the text's probabilities and the other views' scores -> one answer. Any may be absent."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field, PositiveInt
 
-from gp_models.core.author import FEMALE, MALE
-from gp_models.photos.vote import FaceCounts, vote
+from gp_models.core.logit import Term, centred_log, fit_weights, intercepts, log_loss, softmax
+from gp_models.stacking.answers import Answers, Evidence, likeliest
+from gp_models.view import PHOTOS
 
-_ROUNDING = 1e-9
+# A view joins the stack if this many authors of each of two labels have evidence for it.
+FEWEST_PER_LABEL = 25
+# The gain in log-likelihood that useless photos reach in about one corpus of a thousand. Below it, the other views
+# could only add noise to the text's answer.
+_LEAST_GAIN = 8.0
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """What the views say of each author.
+class OtherScores:
+    """The scores of the views that read no text, [authors, labels, members], and each member's source.
 
-    `text` has a probability per label, and is NaN for an author without usable text. `no_text` says why.
-    `uncalibrated` is the text's own score, where the rule is to read that instead.
+    A view that is absent for an author has NaN.
     """
 
-    text: np.ndarray
-    faces: FaceCounts
-    no_text: np.ndarray | str = "no text"
-    uncalibrated: np.ndarray | None = None
-
-    @property
-    def has_text(self) -> np.ndarray:
-        return ~np.isnan(self.text[:, 0])
-
-
-@dataclass(frozen=True)
-class Answers:
-    """Each view's label per author, "" where it is undetermined, and the probabilities behind `combined`."""
-
-    evidence: Evidence
-    classes: np.ndarray
-    text: np.ndarray
-    photos: np.ndarray
-    combined: np.ndarray
-    probabilities: np.ndarray
-    notes: np.ndarray
-    # Where the probabilities are the face vote's, which assumes no balance.
-    by_vote: np.ndarray | bool = False
+    scores: np.ndarray
+    sources: np.ndarray
 
     @classmethod
-    def of(
-        cls, evidence: Evidence, classes: np.ndarray, photos: np.ndarray, probabilities: np.ndarray, prior: np.ndarray
-    ) -> Self:
-        """`probabilities` are NaN where no view decides."""
-        by_text, combined, has_text = (
-            likeliest(evidence.text, classes),
-            likeliest(probabilities, classes),
-            evidence.has_text,
-        )
-        endings = np.select(
-            [has_text, combined != "", evidence.faces.photos > 0],
-            ["", ": answered from the photos", ", and the photos do not decide"],
-            " and no photos",
-        )
-        overruled = np.where(combined != by_text, "the photos overruled an unsure text score", "")
-        notes = np.where(has_text, overruled, np.strings.add(evidence.no_text, endings))
-        return cls(
-            evidence, classes, by_text, photos, combined, np.where(np.isnan(probabilities), prior, probabilities), notes
-        )
+    def joined(cls, by_view: Mapping[str, np.ndarray], sources: Mapping[str, str]) -> Self:
+        member_sources = [sources[view] for view, scores in by_view.items() for _ in range(scores.shape[2])]
+        return cls(np.dstack(list(by_view.values())), np.array(member_sources))
 
-    def with_prior(self, trained: np.ndarray, wanted: np.ndarray) -> Self:
-        """For a population whose labels have other shares than the training corpus's."""
-        text = reweighted(self.evidence.text, wanted / trained)
-        combined = reweighted(self.probabilities, wanted / np.where(np.reshape(self.by_vote, (-1, 1)), 1, trained))
-        combined[self.combined == ""] = np.nan
-        return self.of(replace(self.evidence, text=text), self.classes, self.photos, combined, wanted)
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(self, scores=self.scores[rows])
 
-    def with_confidence(self, least: float) -> Self:
-        unsure = (self.combined != "") & (self.probabilities.max(axis=1) < least)
-        notes = np.where(unsure, f"confidence below {least:g}", self.notes)
-        return replace(self, combined=np.where(unsure, "", self.combined), notes=notes)
+    def only(self, source: str) -> Self:
+        return replace(self, scores=np.where(self.sources == source, self.scores, np.nan))
 
+    @property
+    def is_present(self) -> np.ndarray:
+        return ~np.isnan(self.scores[:, 0]).all(axis=1)
 
-def likeliest(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(probabilities[:, 0]), "", classes[np.nan_to_num(probabilities).argmax(axis=1)])
+    def present_sources(self) -> np.ndarray:
+        """For each author, such as "photos"."""
+        present = ~np.isnan(self.scores[:, 0])
+        return np.array([" and ".join(dict.fromkeys(self.sources[members])) for members in present])
 
-
-def reweighted(probabilities: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    weighted = (probabilities + 1e-300) * factors
-    return weighted / weighted.sum(axis=1, keepdims=True)
+    def logits(self, weights: np.ndarray) -> np.ndarray:
+        """`weights` has one for each member, then an intercept for each label."""
+        return np.nan_to_num(self.scores) @ weights[: len(self.sources)] + weights[len(self.sources) :]
 
 
 @dataclass(frozen=True)
-class RuleFusion:
-    """The photos decide if they are clear and the text is not. The defaults are the paper's thresholds.
+class LearnedFusion:
+    """Weights for the other views `alone`, and for them `with_text`, where the text's weight comes last."""
 
-    The text is unclear while its top probability is at most `0.5 + text_band`. The photos are clear with
-    at least `min_faces` faces, of which the share `agreement` have one gender.
-    """
+    alone: np.ndarray
+    with_text: np.ndarray
 
-    text_band: Annotated[float, Field(ge=0, le=0.5)] = 0.2
-    min_faces: PositiveInt = 2
-    agreement: Annotated[float, Field(ge=0.5, le=1)] = 1.0
-    tie: Literal["undetermined", "male"] = "undetermined"
+    @classmethod
+    def fit(cls, text: np.ndarray, others: OtherScores, targets: np.ndarray) -> Self:
+        def terms(rows: np.ndarray) -> list[Term]:
+            # More women in the photos never speaks for a man: on a small corpus, such a weight would be chance.
+            scores = np.nan_to_num(others.scores[rows])
+            return [Term(scores, 3.0, least=0), Term(intercepts(*scores.shape[:2]), 1.0)]
 
-    def decide(self, evidence: Evidence, classes: np.ndarray, prior: np.ndarray) -> Answers:
-        faces, probabilities = evidence.faces, evidence.text.copy()
-        # Faces say nothing about a model's other labels.
-        can_vote = FEMALE in classes and MALE in classes
-        by_photos = np.where(can_vote, vote(faces, self.tie == "male"), "")
+        alone = np.concatenate(fit_weights(terms(others.is_present), targets[others.is_present]))
+        both = others.is_present & ~np.isnan(text[:, 0])
+        text, targets = text[both], targets[both]
+        by_text = Term(centred_log(text)[:, :, None], 0.3, expected=1.0, least=0)
+        fusion = cls(alone, np.concatenate(fit_weights([*terms(both), by_text], targets)))
+        gain = log_loss(text, targets) - log_loss(fusion.probabilities(text, others[both])[:, 0], targets)
+        return fusion if gain >= _LEAST_GAIN else cls(alone, np.append(np.zeros_like(alone), 1.0))
 
-        majority = np.maximum(faces.female, faces.male)
-        has_majority = can_vote & (faces.female != faces.male)
-        clear_photos = (faces.total >= self.min_faces) & (majority >= self.agreement * faces.total - _ROUNDING)
-        sureness = (evidence.text if evidence.uncalibrated is None else evidence.uncalibrated).max(axis=1)
-        unclear_text = sureness <= 0.5 + self.text_band + _ROUNDING
-        photos_decide = has_majority & (~evidence.has_text | (clear_photos & unclear_text))
+    def probabilities(self, text: np.ndarray, others: OtherScores) -> np.ndarray:
+        """[authors, 2, labels]: from all views, and from the photos alone. NaN where those are absent."""
+        together = softmax(others.logits(self.with_text[:-1]) + self.with_text[-1] * centred_log(text))
+        combined = np.where(np.isnan(text), softmax(others.logits(self.alone)), together)
+        photos = others.only(PHOTOS)
+        by_photos = np.where(photos.is_present[:, None], softmax(photos.logits(self.alone)), np.nan)
+        return np.stack([np.where(others.is_present[:, None], combined, text), by_photos], axis=1)
 
-        # The probabilities must agree with the answer, so an overruled text gives way to the smoothed vote.
-        overruled = photos_decide & (by_photos != likeliest(evidence.text, classes))
-        shares = np.outer(faces.female + 1, classes == FEMALE) + np.outer(faces.male + 1, classes == MALE)
-        probabilities[overruled] = shares[overruled] / shares[overruled].sum(axis=1, keepdims=True)
-        return replace(Answers.of(evidence, classes, by_photos, probabilities, prior), by_vote=overruled)
+
+def fused_answers(
+    evidence: Evidence, others: OtherScores, probabilities: np.ndarray, classes: np.ndarray, prior: np.ndarray
+) -> Answers:
+    """From `LearnedFusion.probabilities`."""
+    evidence = replace(evidence, other_sources=others.present_sources())
+    return Answers.of(evidence, classes, likeliest(probabilities[:, 1], classes), probabilities[:, 0], prior)

@@ -1,29 +1,23 @@
 """Arguments in, one call, result out."""
 
-import errno
-import gc
 import json
-import os
-import signal
-import sys
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from typer import Argument, Option
 
 import pipelines
-from gp_models import __version__
-from gp_models.errors import InputError
 from gp_models.registry import DEFAULT_MODEL, DEFAULT_TUNED_MODEL
+from gp_models.version import __version__
 from pipelines.cli import summaries
 from pipelines.cli.options import (
     By,
     CorpusPath,
-    Group,
     Json,
     MinConfidence,
     Model,
+    OptionValues,
     Overwrite,
     RunOutput,
     RunPath,
@@ -34,18 +28,16 @@ from pipelines.cli.options import (
     parse_prior,
     photo_options,
     training_options,
-    with_groups,
+    with_options,
 )
-from pipelines.console import say
-from pipelines.errors import RunFailed, storage_errors_explained
+from pipelines.reporter import say
+from pipelines.terminal import OverwriteFiles, run_program
 
-OverwriteFiles = Annotated[
-    bool,
-    Option(
-        "--overwrite", help="Also replace files that are not this command's untouched output, with any labels in them."
-    ),
-]
+if TYPE_CHECKING:
+    from pipelines.commands.train import TrainingResult
+    from pipelines.storage.run_folder import Run
 
+Result = TypeVar("Result")
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
@@ -65,10 +57,10 @@ def about(
 
 
 @app.command()
-@with_groups(photo=photo_options, cluster=cluster_options)
+@with_options(photo=photo_options, cluster=cluster_options)
 def demo(
-    photo: Group,
-    cluster: Group,
+    photo: OptionValues,
+    cluster: OptionValues,
     output: RunOutput = "runs/demo",
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -83,19 +75,19 @@ def demo(
 
 
 @app.command()
-@with_groups(reading=corpus_options)
-def check(reading: Group, corpus: CorpusPath, as_json: Json = False) -> None:
+@with_options(reading=corpus_options)
+def check(reading: OptionValues, corpus: CorpusPath, as_json: Json = False) -> None:
     """Say what was read, what was skipped and what looks wrong."""
     _finish(pipelines.check(pipelines.read_corpus(corpus, **reading)), summaries.show_check, as_json)
 
 
 @app.command()
-@with_groups(training=training_options, reading=corpus_options, photo=photo_options, cluster=cluster_options)
+@with_options(training=training_options, reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def train(
-    training: Group,
-    reading: Group,
-    photo: Group,
-    cluster: Group,
+    training: OptionValues,
+    reading: OptionValues,
+    photo: OptionValues,
+    cluster: OptionValues,
     corpus: CorpusPath,
     output: RunOutput,
     model: Model = DEFAULT_MODEL,
@@ -107,12 +99,12 @@ def train(
 
 
 @app.command()
-@with_groups(training=training_options, reading=corpus_options, photo=photo_options, cluster=cluster_options)
+@with_options(training=training_options, reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def tune(
-    training: Group,
-    reading: Group,
-    photo: Group,
-    cluster: Group,
+    training: OptionValues,
+    reading: OptionValues,
+    photo: OptionValues,
+    cluster: OptionValues,
     corpus: CorpusPath,
     output: RunOutput,
     model: Annotated[
@@ -131,11 +123,11 @@ def tune(
 
 
 @app.command()
-@with_groups(training=training_options, reading=corpus_options, cluster=cluster_options)
+@with_options(training=training_options, reading=corpus_options, cluster=cluster_options)
 def compare(
-    training: Group,
-    reading: Group,
-    cluster: Group,
+    training: OptionValues,
+    reading: OptionValues,
+    cluster: OptionValues,
     corpus: CorpusPath,
     output: RunOutput,
     study: Annotated[str, Option(metavar="NAME_OR_FILE", help="default, briediene2017 or a YAML file.")] = "default",
@@ -148,11 +140,11 @@ def compare(
 
 
 @app.command()
-@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
+@with_options(reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def predict(
-    reading: Group,
-    photo: Group,
-    cluster: Group,
+    reading: OptionValues,
+    photo: OptionValues,
+    cluster: OptionValues,
     run: RunPath,
     corpus: CorpusPath,
     output: TableOutput,
@@ -165,7 +157,7 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Write a row per author."""
-    answering: Group = {"format": format, "min_confidence": min_confidence, "prior": parse_prior(prior)}
+    answering: OptionValues = {"format": format, "min_confidence": min_confidence, "prior": parse_prior(prior)}
     authors = pipelines.read_corpus(corpus, **reading)
     result = pipelines.predict(run, authors, output, overwrite=overwrite, **answering, **photo, **cluster)
     _finish(result, summaries.show_predictions, as_json)
@@ -173,11 +165,11 @@ def predict(
 
 
 @app.command()
-@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
+@with_options(reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def evaluate(
-    reading: Group,
-    photo: Group,
-    cluster: Group,
+    reading: OptionValues,
+    photo: OptionValues,
+    cluster: OptionValues,
     run: RunPath,
     corpus: CorpusPath,
     output: Annotated[
@@ -203,10 +195,10 @@ def evaluate(
 
 
 @app.command()
-@with_groups(reading=corpus_options, photo=photo_options)
+@with_options(reading=corpus_options, photo=photo_options)
 def explain(
-    reading: Group,
-    photo: Group,
+    reading: OptionValues,
+    photo: OptionValues,
     run: RunPath,
     corpus: Annotated[str | None, Argument(metavar="[CORPUS]", help="The corpus that holds --author.")] = None,
     author: Annotated[str | None, Option(metavar="ID", help="Explain this author's answer.")] = None,
@@ -220,11 +212,11 @@ def explain(
 
 
 @app.command()
-@with_groups(reading=corpus_options, photo=photo_options, cluster=cluster_options)
+@with_options(reading=corpus_options, photo=photo_options, cluster=cluster_options)
 def prevalence(
-    reading: Group,
-    photo: Group,
-    cluster: Group,
+    reading: OptionValues,
+    photo: OptionValues,
+    cluster: OptionValues,
     run: RunPath,
     corpus: CorpusPath,
     output: Annotated[
@@ -248,26 +240,28 @@ def prevalence(
 
 
 @app.command()
-@with_groups(reading=corpus_options)
+@with_options(reading=corpus_options)
 def sample(
-    reading: Group,
+    reading: OptionValues,
     corpus: CorpusPath,
     size: Annotated[int, Option("-n", metavar="N", help="The number of authors.")],
     output: TableOutput,
+    task: Annotated[str | None, Option(metavar="NAME", help="What the coder fills in, if it is not gender.")] = None,
     seed: Seed = 0,
     overwrite: OverwriteFiles = False,
     as_json: Json = False,
 ) -> None:
     """Draw a random sample of authors to label, for `prevalence --labels`."""
-    result = pipelines.sample(pipelines.read_corpus(corpus, **reading), size, output, seed=seed, overwrite=overwrite)
+    authors = pipelines.read_corpus(corpus, **reading)
+    result = pipelines.sample(authors, size, output, task=task, seed=seed, overwrite=overwrite)
     _finish(result, summaries.show_sample, as_json)
 
 
 @app.command()
-@with_groups(photo=photo_options, cluster=cluster_options)
+@with_options(photo=photo_options, cluster=cluster_options)
 def faces(
-    photo: Group,
-    cluster: Group,
+    photo: OptionValues,
+    cluster: OptionValues,
     folder: Annotated[str, Argument(metavar="FOLDER", help="Photos, at any depth.")],
     output: TableOutput,
     overwrite: OverwriteFiles = False,
@@ -277,14 +271,14 @@ def faces(
     _finish(pipelines.faces(folder, output, overwrite=overwrite, **photo, **cluster), summaries.show_faces, as_json)
 
 
-def _finish(result: dict[str, Any], show: Callable[[dict[str, Any]], None], as_json: bool) -> None:
+def _finish(result: Result, show: Callable[[Result], None], as_json: bool) -> None:
     if as_json:
         print(json.dumps(result, indent=2))
     else:
         show(result)
 
 
-def _finish_run(run: Any, as_json: bool) -> None:
+def _finish_run(run: "Run[TrainingResult]", as_json: bool) -> None:
     _finish(run.metrics, summaries.show_scores, as_json)
     if not as_json:
         summaries.show_line(f"Saved in {run.path}: models, report.html, metrics.json and predictions.csv")
@@ -292,30 +286,3 @@ def _finish_run(run: Any, as_json: bool) -> None:
 
 def main() -> None:
     run_program(app, "gender-profiler")
-
-
-def run_program(program: typer.Typer, name: str) -> None:
-    """A mistake or a failure ends it with one message, and no traceback."""
-    # A terminal that cannot show a label or a path is no reason to fail.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # At the default rate, collecting garbage takes a fifth of the time of the imports.
-    gc.set_threshold(100_000)
-    # As an exception, so that Ray is shut down and locks are released.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        with storage_errors_explained():
-            program(prog_name=name)
-    except (InputError, RunFailed, OSError) as error:
-        if os.environ.get("GP_DEBUG"):
-            raise
-        say(f"Error: {error}")
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-            say("Free some space where -o writes, and in the temporary folder (TMPDIR) and the cache (GP_CACHE).")
-        wrong_path = (
-            FileNotFoundError,
-            FileExistsError,
-            PermissionError,
-            NotADirectoryError,
-            IsADirectoryError,
-        )
-        sys.exit(2 if isinstance(error, (InputError, *wrong_path)) else 1)

@@ -1,4 +1,4 @@
-"""The commands' arguments, and the groups of options that several commands share."""
+"""The commands' arguments, and the sets of options that several commands share."""
 
 import functools
 import inspect
@@ -9,13 +9,13 @@ from typer import Argument, Option
 
 from gp_models.core.author import FEMALE
 from gp_models.errors import InputError
-from gp_models.registry import MODELS
+from gp_models.registry import model_names
 
 CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="A PAN folder or a table, local or on s3://.")]
 RunPath = Annotated[str, Argument(metavar="RUN", help="The folder that `train` or `tune` wrote.")]
 RunOutput = Annotated[str, Option("--output", "-o", metavar="RUN", help="The folder for models and results.")]
 TableOutput = Annotated[str, Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx, .jsonl or .parquet file.")]
-Model = Annotated[str, Option(metavar="NAME", help=f"One of: {', '.join(MODELS)}.")]
+Model = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(model_names())}, or several joined by +.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, Option(help="Decides the folds and every random start.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run, or your files of the same names.")]
@@ -24,7 +24,7 @@ By = Annotated[
     Option(metavar="COLUMN", help="Also give the results for each value of this column. Repeat it to cross columns."),
 ]
 MinConfidence = Annotated[float, Option(metavar="P", help="Leave an answer undetermined below this probability.")]
-Group = dict[str, Any]
+OptionValues = dict[str, Any]
 
 
 def _text(metavar: str, about: str) -> Any:
@@ -44,14 +44,14 @@ def corpus_options(
     ] = None,
     encoding: Annotated[str | None, _text("NAME", "The table's encoding, if it is not UTF-8.")] = None,
     sheet: Annotated[str | None, _text("NAME", "The workbook's sheet, if several hold posts.")] = None,
-) -> Group:
+) -> OptionValues:
     return locals() | {"label_map": ",".join(label_map) if label_map else None}
 
 
 def photo_options(
     detector: Annotated[str | None, _text("NAME", "retinaface (default on a GPU), yunet or haar.")] = None,
     weights: Annotated[str | None, _text("FOLDER", "Pretrained weights, instead of downloads. Or GP_WEIGHTS.")] = None,
-) -> Group:
+) -> OptionValues:
     return locals()
 
 
@@ -61,7 +61,7 @@ def cluster_options(
         int | None, Option(help="Parallel photo actors, trials and folds. Default: all that fit.")
     ] = None,
     gpus_per_worker: Annotated[float | None, Option(help="Each worker's share of a GPU, or 0 for none.")] = None,
-) -> Group:
+) -> OptionValues:
     return locals()
 
 
@@ -72,7 +72,7 @@ def training_options(
     vectors: Annotated[str | None, _text("FILE", "fastText vectors. {lang} stands for the language.")] = None,
     by: By = None,
     overwrite: Overwrite = False,
-) -> Group:
+) -> OptionValues:
     parsed = dict(map(_parse_setting, settings or []))
     return {"folds": folds, "seed": seed, "settings": parsed, "vectors": vectors, "by": by, "overwrite": overwrite}
 
@@ -98,21 +98,21 @@ def parse_prior(text: str | None) -> dict[str, float] | None:
     return shares
 
 
-def with_groups(**groups: Callable[..., Group]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command each group's options, and pass it their values as one dict under the group's name."""
-    signatures = {name: inspect.signature(group).parameters for name, group in groups.items()}
+def with_options(**option_sets: Callable[..., OptionValues]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the options of each set, and pass it their values as one dict under the set's name."""
+    signatures = {name: inspect.signature(options).parameters for name, options in option_sets.items()}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
-        def grouped(**values: Any) -> None:
+        def extended(**values: Any) -> None:
             for name, parameters in signatures.items():
-                values[name] = groups[name](**{key: values.pop(key) for key in parameters})
+                values[name] = option_sets[name](**{key: values.pop(key) for key in parameters})
             command(**values)
 
-        own = [each for each in inspect.signature(command).parameters.values() if each.name not in groups]
-        shared = [each for parameters in signatures.values() for each in parameters.values()]
-        grouped.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
-        grouped.__annotations__ = {each.name: each.annotation for each in own + shared}
-        return grouped
+        options = [option for name, option in inspect.signature(command).parameters.items() if name not in option_sets]
+        options += [option for parameters in signatures.values() for option in parameters.values()]
+        extended.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
+        extended.__annotations__ = {option.name: option.annotation for option in options}
+        return extended
 
     return decorate

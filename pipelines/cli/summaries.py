@@ -1,19 +1,19 @@
 """The closing tables of the commands, on standard output."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from pipelines.console import printable
+from pipelines.reporter import printable
 
 _TOP = 12
 _COLUMN_NAMES = {"accuracy": "Accuracy", "f_score": "F-score"}
 
 
-def show_scores(result: dict[str, Any]) -> None:
+def show_scores(result: Mapping[str, Any]) -> None:
     """Table 2 of Martinc et al., the figures that suit skewed labels, then whom the photos helped and harmed."""
     languages = result["languages"]
     _show_table(
@@ -79,7 +79,7 @@ def show_scores(result: dict[str, Any]) -> None:
         show_line(result["remark"])
 
 
-def show_comparison(result: dict[str, Any]) -> None:
+def show_comparison(result: Mapping[str, Any]) -> None:
     for lang, summary in result["languages"].items():
         rows, metric = [row for row in result["results"] if row["lang"] == lang], summary["metric"]
         name, other = metric.replace("_", " "), "accuracy" if metric != "accuracy" else "f_score"
@@ -110,12 +110,12 @@ def show_comparison(result: dict[str, Any]) -> None:
             show_line("The best score is optimistic, and there are too few authors for a nested estimate.")
 
 
-def show_predictions(result: dict[str, Any]) -> None:
+def show_predictions(result: Mapping[str, Any]) -> None:
     _show_table(["Answer", "Authors"], [*result["labels"].items(), ("undetermined", result["undetermined"])])
     show_line(f"Wrote {result['output']}")
 
 
-def show_check(result: dict[str, Any]) -> None:
+def show_check(result: Mapping[str, Any]) -> None:
     _show_table(
         ["Language", "Authors", "Labels", "Posts each", "Characters each"],
         (
@@ -139,14 +139,14 @@ def show_check(result: dict[str, Any]) -> None:
         show_line("Nothing was skipped, and nothing looks wrong.")
 
 
-def show_explanation(result: dict[str, Any]) -> None:
+def show_explanation(result: Mapping[str, Any]) -> None:
     if "answer" not in result:
         for lang, terms in result["languages"].items():
             show_line(f"Language {lang}: the terms that weigh most, in log-odds for one use")
             _show_terms(terms)
         return
     answer, label = result["answer"], result["for"]
-    verdict = f"{label}, with probability {answer[f'p_{label}']:.2f}" if answer["gender"] else "undetermined"
+    verdict = f"{label}, with probability {answer[f'p_{label}']:.2f}" if answer[result["task"]] else "undetermined"
     show_line(f"Author {_cell(answer['author'])}: {verdict}. {answer['note']}".strip())
     for name, effects in ("View", result["views"].items()), ("Passage", [each.values() for each in result["passages"]]):
         if effects:
@@ -162,7 +162,7 @@ def _show_terms(terms: Sequence[dict[str, Any]]) -> None:
         _show_table(["View", "For", "Terms"], ([*key, ", ".join(own)] for key, own in cells.items()))
 
 
-def show_prevalence(result: dict[str, Any]) -> None:
+def show_prevalence(result: Mapping[str, Any]) -> None:
     def cells(shares: dict[str, Any] | None, form: str) -> list[str | None]:
         text = f"{{estimate:{form}}} ({{low:{form}}} to {{high:{form}}})"
         return [text.format(**shares[label]) if shares else None for label in result["labels"]]
@@ -186,12 +186,12 @@ def show_prevalence(result: dict[str, Any]) -> None:
     show_line(f"\n{result['methods']}")
 
 
-def show_sample(result: dict[str, Any]) -> None:
+def show_sample(result: Mapping[str, Any]) -> None:
     show_line("Wrote {sampled} of {authors} authors to {output}.".format(**result))
     show_line("Fill in the gender of every one, then pass that file to `gender-profiler prevalence --labels`.")
 
 
-def show_faces(result: dict[str, Any]) -> None:
+def show_faces(result: Mapping[str, Any]) -> None:
     columns = ["detector", "photos", "faces", "female", "male"]
     _show_table([name.capitalize() for name in columns], [[result[name] for name in columns]])
     show_line(f"Wrote {result['output']}")

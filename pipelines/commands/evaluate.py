@@ -1,66 +1,86 @@
-"""`evaluate`: a saved model's scores on a labelled corpus."""
+"""`evaluate`: a trained model's scores on a labelled corpus."""
 
 import json
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from gp_models.core.author import Author
+from gp_models.core.task import ANSWER
+from gp_models.errors import InputError
 from gp_models.explanation import top_terms
 from gp_models.profiler import Profiler
-from gp_models.system.files import PathLike, reachable
-from pipelines.commands.predict import Prediction
+from gp_models.system.files import PathLike
 from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import Problems
 from pipelines.corpus.groups import By, Groups, read_groups
 from pipelines.corpus.leaks import Traces, TrainingAuthors
+from pipelines.reporter import Reporter, uses_reporter
 from pipelines.scoring import diagnostics, metrics
 from pipelines.scoring.intervals import Dependence
-from pipelines.storage.destination import Destination, model_folder
+from pipelines.scoring.results import EvaluationScores
+from pipelines.stages.prediction import Model, Prediction, as_profiler
+from pipelines.storage.destination import Destination
 from pipelines.storage.earlier_outputs import EVALUATION
-from pipelines.storage.run_folder import METRICS, PREDICTIONS, REPORT, TRACES
+from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRACES
 from pipelines.storage.tables import csv_text
 
 
+class EvaluationResult(TypedDict):
+    model: str
+    task: str
+    by: str | None
+    min_confidence: float
+    languages: dict[str, EvaluationScores]
+    in_training: list[str]
+    problems: list[str]
+
+
+@uses_reporter
 def evaluate(
-    run: PathLike,
+    run: Model,
     corpus: Authors,
     output: PathLike | None = None,
     *,
     by: By = None,
     min_confidence: float = 0.0,
     overwrite: bool = False,
+    reporter: Reporter | None = None,
     **options: Any,
-) -> dict[str, Any]:
+) -> EvaluationResult:
     """Score a model on a corpus's labelled authors. `output` is a folder for the report.
 
     `options` are those of `ComputeOptions`.
     """
-    source = as_corpus(corpus)
-    names, inputs = (METRICS, PREDICTIONS, REPORT), (source, model_folder(run))
-    destination = Destination(EVALUATION, output, names, inputs, overwrite) if output else None
+    profiler, source, names = as_profiler(run), as_corpus(corpus), (METRICS, PREDICTIONS, REPORT)
+    destination = Destination(EVALUATION, output, names, [source, profiler.folder], overwrite) if output else None
     groups = read_groups(source, by)
-    prediction = Prediction(run, source.labelled(), ComputeOptions(**options))
+    if source.task != profiler.task and not any(author.label in profiler.labels for author in source):
+        raise InputError(
+            f"The model predicts {profiler.task.name} ({', '.join(profiler.labels)}), and no author in {source.source} "
+            "has such a label. Name their column with --label-column."
+        )
+    prediction = Prediction(profiler, source.labelled(), ComputeOptions(**options))
     tables, batch_traces = [], []
     for authors, table in prediction.batches(min_confidence):
-        truth, photos, posts = zip(*((each.label, len(each.photos), len(each.posts)) for each in authors), strict=True)
-        tables.append(table.assign(truth=truth, photos=photos, posts=posts))
+        known = [(author.label, len(author.photos), len(author.posts)) for author in authors]
+        tables.append(table.join(pd.DataFrame(known, columns=["truth", "photos", "posts"])))
         batch_traces.append(Traces.of(authors, prediction.photos.digests))
     table, traces = pd.concat(tables, ignore_index=True), Traces.joined(batch_traces)
-    for label in sorted(set(table["truth"]) - set(prediction.profiler.labels)):
+    for label in sorted(set(table["truth"]) - set(profiler.labels)):
         source.found.add("Labels that the model lacks, whose authors count as wrong", label)
-    table["in_training"] = _in_training(run, traces, table["author"], source.found)
-    dependence = Dependence(traces.leaders())
+    table["in_training"] = _in_training(profiler, traces, table["author"], source.found)
+    dependence = Dependence(traces.main_accounts())
 
-    summary = {
-        "model": prediction.profiler.recipe.name,
-        "by": groups and groups.name,
+    result: EvaluationResult = {
+        "model": profiler.recipe.name,
+        "task": profiler.task.name,
+        "by": groups.name if groups else None,
         "min_confidence": min_confidence,
         "languages": {
-            lang: _score(rows, groups, dependence[rows.index]) | {"top_terms": _top_terms(prediction.profiler, lang)}
-            for lang, rows in table.groupby("lang")
+            lang: _score(profiler, lang, rows, groups, dependence[rows.index]) for lang, rows in table.groupby("lang")
         },
         "in_training": table["author"][table["in_training"]].tolist(),
         "problems": prediction.report_problems(),
@@ -68,30 +88,28 @@ def evaluate(
     if destination:
         from pipelines.report import evaluation_page
 
-        page = evaluation_page(summary, prediction.profiler)
-        contents = json.dumps(summary, indent=2, ensure_ascii=False), csv_text(table.drop(columns="photos")), page
+        predictions = csv_text(table.drop(columns="photos").rename(columns=profiler.task.columns))
+        contents = json.dumps(result, indent=2, ensure_ascii=False), predictions, evaluation_page(result, profiler)
         destination.write(dict(zip(names, contents, strict=True)))
-    return summary
+    return result
 
 
-def _score(table: pd.DataFrame, groups: Groups | None, dependence: Dependence) -> dict[str, Any]:
-    unseen, right = ~table["in_training"], table["gender"] == table["truth"]
+def _score(
+    profiler: Profiler, lang: str, table: pd.DataFrame, groups: Groups | None, dependence: Dependence
+) -> EvaluationScores:
+    unseen, right, writer = ~table["in_training"], table[ANSWER] == table["truth"], Author("", lang)
     return {
         **metrics.score(table, table["photos"].any(), dependence),
         **diagnostics.diagnose(table, groups, dependence),
         "in_training": int(table["in_training"].sum()),
         "not_in_training": metrics.proportion(right[unseen], dependence[unseen]) if unseen.any() else None,
+        "top_terms": top_terms(profiler.languages[profiler.language_for(writer)]) if profiler.serves(writer) else [],
     }
 
 
-def _top_terms(profiler: Profiler, lang: str) -> list[dict[str, Any]]:
-    author = Author("", lang)
-    return top_terms(profiler.languages[profiler.language_for(author)]) if profiler.serves(author) else []
-
-
-def _in_training(run: PathLike, traces: Traces, ids: pd.Series, problems: Problems) -> np.ndarray:
-    file, known = reachable(run) / TRACES, np.zeros(len(ids), bool)
-    if not file.is_file():
+def _in_training(profiler: Profiler, traces: Traces, ids: pd.Series, problems: Problems) -> np.ndarray:
+    known = np.zeros(len(ids), bool)
+    if not (profiler.run and (file := profiler.run / TRACES).is_file()):
         problems.add("Training authors cannot be recognised without this file of the run", TRACES)
         return known
     training_authors = TrainingAuthors(Traces.parse(file.read_bytes(), str(file)))

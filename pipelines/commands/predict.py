@@ -2,22 +2,33 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 import pandas as pd
 
+from gp_models.core.task import ANSWER
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike
-from pipelines.commands.loaded_model import Prediction
 from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
-from pipelines.storage.destination import TableDestination, model_folder
+from pipelines.reporter import Reporter, uses_reporter
+from pipelines.stages.prediction import Model, Prediction, as_profiler
+from pipelines.storage.destination import TableDestination
 from pipelines.storage.earlier_outputs import PREDICTION_TABLE
 from pipelines.storage.pan_answers import PanDestination
 
 
+class PredictionResult(TypedDict):
+    authors: int
+    undetermined: int
+    labels: dict[str, int]
+    output: str
+    problems: list[str]
+
+
+@uses_reporter
 def predict(
-    run: PathLike,
+    run: Model,
     corpus: Authors,
     output: PathLike,
     *,
@@ -25,23 +36,24 @@ def predict(
     min_confidence: float = 0.0,
     prior: Mapping[str, float] | None = None,
     overwrite: bool = False,
+    reporter: Reporter | None = None,
     **options: Any,
-) -> dict[str, Any]:
+) -> PredictionResult:
     """Write a row per author, or PAN's XML, and return the counts. `options` are those of `ComputeOptions`."""
-    authors = as_corpus(corpus)
+    profiler, authors = as_profiler(run), as_corpus(corpus)
     if format not in ("table", "pan"):
         raise InputError(f"There is no format {format!r}. Pass --format pan, or leave it out to write a table.")
     destination = (
-        PanDestination(output, run, authors, overwrite)
+        PanDestination(output, profiler, authors, overwrite)
         if format == "pan"
-        else TableDestination(PREDICTION_TABLE, output, [authors, model_folder(run)], overwrite)
+        else TableDestination(PREDICTION_TABLE, output, [authors, profiler.folder], overwrite)
     )
-    prediction, counts = Prediction(run, authors, ComputeOptions(**options)), Counter[str]()
+    prediction, counts = Prediction(profiler, authors, ComputeOptions(**options)), Counter[str]()
 
     def tables() -> Iterator[pd.DataFrame]:
         for _, table in prediction.batches(min_confidence, prior):
-            counts.update(table["gender"])
-            yield table
+            counts.update(table[ANSWER])
+            yield table if format == "pan" else table.rename(columns=profiler.task.columns)
 
     destination.write_batches(tables())
     return {

@@ -11,7 +11,6 @@ from gp_models.core.batches import author_batches
 from gp_models.estimates.estimate import Estimate
 from gp_models.estimates.shares import Shares
 from gp_models.system.files import PathLike
-from pipelines.commands.loaded_model import Prediction
 from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.groups import By, Groups, read_groups
@@ -20,18 +19,21 @@ from pipelines.corpus.labels import read_labels
 from pipelines.corpus.tables.rows import TableOptions
 from pipelines.report.methods import methods_paragraph
 from pipelines.report.shares import share_files, write_share_files
+from pipelines.reporter import Reporter, uses_reporter
 from pipelines.shares.coded_sample import CodedSample
 from pipelines.shares.estimators import WithoutLabels, WithSample
-from pipelines.stages.dataset import check_seed
-from pipelines.storage.destination import model_folder
+from pipelines.shares.results import GroupShares, PrevalenceResult, Share
+from pipelines.stages.prediction import Model, Prediction, as_profiler
+from pipelines.stages.training_sets import check_seed
 
 # Stands for all authors, whatever the groups are called.
 _EVERYONE = None
 _MOST_GROUPS_IN_PAIRS = 20
 
 
+@uses_reporter
 def prevalence(
-    run: PathLike,
+    run: Model,
     corpus: Authors,
     output: PathLike | None = None,
     *,
@@ -43,8 +45,9 @@ def prevalence(
     label_map: LabelMap = None,
     encoding: str | None = None,
     overwrite: bool = False,
+    reporter: Reporter | None = None,
     **options: Any,
-) -> dict[str, Any]:
+) -> PrevalenceResult:
     """Shares with 95% intervals, for all authors or for each value of the column `by`.
 
     `labels` is a file with a labelled random sample, which the column, label and encoding options are about. The
@@ -52,14 +55,15 @@ def prevalence(
     `options` are those of `ComputeOptions`.
     """
     check_seed(seed)
-    source = as_corpus(corpus)
-    files = share_files(output, source, model_folder(run), labels, overwrite=overwrite) if output else None
+    profiler, source = as_profiler(run), as_corpus(corpus)
+    files = share_files(output, source, profiler.folder, labels, overwrite=overwrite) if output else None
+    label_column = label_column or (None if profiler.task.is_gender else profiler.task.name)
     reading = TableOptions(author_column, None, label_column, encoding, label_map=label_map)
     sample = CodedSample.of(read_labels(labels, reading)) if labels else None
     groups = read_groups(source, by)
     # Only the text's error rates are known, so photos can help only where labels correct for them.
-    prediction = Prediction(run, source if sample else source.without_photos(), ComputeOptions(**options))
-    estimator = WithSample(prediction, run, sample) if sample else WithoutLabels(prediction, run, seed)
+    prediction = Prediction(profiler, source if sample else source.without_photos(), ComputeOptions(**options))
+    estimator = WithSample(prediction, sample) if sample else WithoutLabels(prediction, seed)
     members, languages = _read_through(prediction, groups, estimator)
 
     names = sorted(name for name in members if name is not _EVERYONE)
@@ -69,9 +73,10 @@ def prevalence(
     }
     rows = {name: _describe(name, members[name], estimate, estimator) for name, estimate in estimates.items()}
     given = {name: shares for name in names if (shares := estimates[name].shares)}
-    result = {
-        "model": prediction.profiler.recipe.name,
-        "by": groups and groups.name,
+    result: PrevalenceResult = {
+        "model": profiler.recipe.name,
+        "task": profiler.task.name,
+        "by": groups.name if groups else None,
         "languages": languages,
         "labels": estimator.labels,
         "sample": estimator.sample_counts() if isinstance(estimator, WithSample) else None,
@@ -82,8 +87,10 @@ def prevalence(
             for one, other in _pairs({name: len(members[name]) for name in given})
         ],
         "problems": prediction.report_problems(),
+        "methods": "",
+        "files": [],
     }
-    result["methods"] = methods_paragraph(result, prediction.profiler)
+    result["methods"] = methods_paragraph(result, profiler)
     return result | {"files": write_share_files(result, files)}
 
 
@@ -113,9 +120,9 @@ def _pairs(sizes: dict[str, int]) -> list[tuple[str, str]]:
 
 def _describe(
     group: str | None, members: np.ndarray, estimate: Estimate, estimator: WithSample | WithoutLabels
-) -> dict[str, Any]:
+) -> GroupShares:
     return {
-        "group": "all" if group is _EVERYONE else group,
+        "group": "all" if group is None else group,
         "authors": len(members),
         **estimator.counts(members),
         "status": estimate.status,
@@ -125,6 +132,6 @@ def _describe(
     }
 
 
-def _by_label(shares: Shares, labels: list[str]) -> dict[str, dict[str, float]]:
+def _by_label(shares: Shares, labels: list[str]) -> dict[str, Share]:
     columns = zip(labels, shares.estimate.tolist(), *(end.tolist() for end in shares.interval), strict=True)
     return {label: {"estimate": estimate, "low": low, "high": high} for label, estimate, low, high in columns}

@@ -1,17 +1,18 @@
 """`sample`: a simple random sample of authors, as a table to fill in."""
 
 from functools import cache
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
+from gp_models.core.task import Task
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike
-from pipelines.console import warn
 from pipelines.corpus import Authors, Corpus, as_corpus
 from pipelines.corpus.labels import ORDER_COLUMN
-from pipelines.stages.dataset import check_seed
+from pipelines.reporter import Reporter, uses_reporter, warn
+from pipelines.stages.training_sets import check_seed
 from pipelines.storage.destination import TableDestination
 from pipelines.storage.earlier_outputs import blank_sample
 
@@ -19,9 +20,31 @@ from pipelines.storage.earlier_outputs import blank_sample
 _SHOWN_CHARACTERS = 30_000
 
 
-def sample(corpus: Authors, size: int, output: PathLike, *, seed: int = 0, overwrite: bool = False) -> dict[str, Any]:
-    """The table shows each author's posts, and no guess of a model's that could sway whoever labels them."""
+class SampleResult(TypedDict):
+    task: str
+    authors: int
+    sampled: int
+    output: str
+    problems: list[str]
+
+
+@uses_reporter
+def sample(
+    corpus: Authors,
+    size: int,
+    output: PathLike,
+    *,
+    task: str | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    reporter: Reporter | None = None,
+) -> SampleResult:
+    """The table shows each author's posts, and no guess of a model's that could sway whoever labels them.
+
+    `task` names the column to fill in.
+    """
     source = as_corpus(corpus)
+    column = (Task.named(task) if task else source.task).name
     check_seed(seed)
     if size < 1:
         raise InputError(f"-n must be at least 1, not {size}.")
@@ -35,7 +58,7 @@ def sample(corpus: Authors, size: int, output: PathLike, *, seed: int = 0, overw
     rows = [
         {
             "author": author.id,
-            "gender": "",
+            column: "",
             "lang": author.lang,
             "text": _shown(author.posts),
             ORDER_COLUMN: order[author.id],
@@ -45,6 +68,7 @@ def sample(corpus: Authors, size: int, output: PathLike, *, seed: int = 0, overw
     ]
     destination.write_batches([pd.DataFrame(rows).sort_values(ORDER_COLUMN)])
     return {
+        "task": column,
         "authors": len(ids),
         "sampled": len(order),
         "output": str(destination.path),

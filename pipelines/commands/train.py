@@ -1,22 +1,22 @@
-"""The whole run: features, search, folds, the second level and saving."""
+"""`train` and `tune`: features, the search, the folds, the stack and saving."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict
-from functools import cache, partial
-from typing import Any
+from functools import partial
+from typing import Any, TypedDict
 
 import pandas as pd
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.explanation import top_terms
-from gp_models.language_model import LanguageModel
-from gp_models.profiler import PhotoResults, Profiler, prediction_table
+from gp_models.estimates.training_summary import TrainingSummary
+from gp_models.pretrained.outputs import Pretrained
+from gp_models.profiler import Profiler, prediction_table
 from gp_models.recipe import Recipe
 from gp_models.registry import DEFAULT_MODEL
 from gp_models.saving.model_folder import profiler_files
 from gp_models.system.files import PathLike
+from gp_models.training.out_of_fold import OutOfFold, scoring_fits
 from pipelines.compute.options import Options
 from pipelines.compute.runtime import Runtime
 from pipelines.compute.shared_storage import check_workers_see
@@ -24,26 +24,51 @@ from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.groups import read_groups
 from pipelines.corpus.leaks import Traces
 from pipelines.report import model_cards, report_page
-from pipelines.scoring.fold_scores import score_folds
-from pipelines.stages.dataset import reported_datasets
-from pipelines.stages.embeddings import EmbeddingCache
-from pipelines.stages.folds import FoldStore, fit_folds
-from pipelines.stages.photos import PhotoCache, Photos, analyze_photos, choose_photo_settings
+from pipelines.reporter import Reporter, uses_reporter
+from pipelines.scoring.fold_scores import best_fold, score_folds
+from pipelines.scoring.results import FoldScores
+from pipelines.stages.embeddings import EmbeddingCache, encoders_of
+from pipelines.stages.folds import FoldStore, fit_folds, fits_with_heads
+from pipelines.stages.photos import PhotoCache, analyzed_photos, photo_digests
 from pipelines.stages.search import SEARCH_FOLDS, Search, search_part
 from pipelines.stages.search_space import SearchSpace
-from pipelines.stages.second_level import CrossFit
 from pipelines.stages.thresholds import search_thresholds
+from pipelines.stages.training_sets import data_fingerprint, files_read, reported_training_sets
 from pipelines.storage.fingerprint import fingerprint
-from pipelines.storage.run_folder import METRICS, PREDICTIONS, REPORT, TRACES, Run, RunFolder
+from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRACES
+from pipelines.storage.run_folder import Run, RunFolder
 from pipelines.storage.tables import csv_text
 
 
-def train(corpus: Authors, output: PathLike, *, model: str = DEFAULT_MODEL, **options: Any) -> Run:
+class SearchResult(TypedDict):
+    best: dict[str, Any]
+    trials: list[dict[str, Any]]
+
+
+class TrainingResult(TypedDict):
+    model: str
+    task: str
+    folds: int
+    seed: int
+    remark: str | None
+    by: str | None
+    languages: dict[str, FoldScores]
+    settings: dict[str, Any]
+    detector: str
+    search: SearchResult | None
+    problems: list[str]
+
+
+@uses_reporter
+def train(
+    corpus: Authors, output: PathLike, *, model: str = DEFAULT_MODEL, reporter: Reporter | None = None, **options: Any
+) -> Run[TrainingResult]:
     """Cross-validate a model by author, and save one per language. `options` are those of `Options`."""
     chosen = Options(**options)
     return _Training(corpus, Recipe.configure(model, chosen.overrides), chosen).run(output)
 
 
+@uses_reporter
 def tune(
     corpus: Authors,
     output: PathLike,
@@ -51,8 +76,9 @@ def tune(
     model: str | None = None,
     space: PathLike = "default",
     trials: int = 20,
+    reporter: Reporter | None = None,
     **options: Any,
-) -> Run:
+) -> Run[TrainingResult]:
     """Search settings on half of the authors, then `train` with the best, and score on the other half."""
     if trials < 1:
         raise InputError(f"--trials must be at least 1, not {trials}.")
@@ -63,114 +89,106 @@ def tune(
 
 class _Training:
     def __init__(
-        self,
-        source: Authors,
-        recipe: Recipe,
-        options: Options,
-        space: SearchSpace | None = None,
-        trials: int = 0,
+        self, source: Authors, recipe: Recipe, options: Options, space: SearchSpace | None = None, trials: int = 0
     ) -> None:
         self.recipe, self.options, self.space, self.trials = recipe, options, space, trials
-        self.request, self.embeddings = options.request, EmbeddingCache(options.weights)
         self.corpus = corpus = as_corpus(source)
         authors = list(corpus.labelled())
         self.groups = read_groups(corpus, options.by)
-        self.photos = Photos(photo for author in authors for photo in author.photos)
-        digests = self.photos.digests
-        fewest = 2 * SEARCH_FOLDS if space else 0
-        datasets, self.problems = reported_datasets(authors, options.folds, options.seed, digests, corpus.found, fewest)
-        self.parts = [search_part(dataset, options.seed) for dataset in datasets] if space else []
-        self.datasets = [dataset.with_copies(recipe.model.copies, options.seed) for dataset in datasets]
-        self.encoders = [
-            (own, each.rows) for each in self.datasets if (own := recipe.extractor(each.lang).encoder_settings())
-        ]
+        self.digests = photo_digests(photo for author in authors for photo in author.photos)
+        training_sets, self.problems = reported_training_sets(
+            authors, options.folds, options.seed, self.digests, corpus.found, fewest=2 * SEARCH_FOLDS if space else 0
+        )
+        self.search_parts = [search_part(data, options.seed) for data in training_sets] if space else []
+        self.training_sets = [data.with_copies(recipe.copies, options.seed) for data in training_sets]
+        self.authors = [author for data in training_sets for author in data.authors]
 
-    def run(self, output: PathLike, space_file: PathLike | None = None) -> Run:
-        vectors = [file for dataset in self.datasets for file in self.recipe.extractor().files_read(dataset.lang)]
-        folder = RunFolder(output, self._fingerprint(), [self.corpus, space_file, *vectors])
-        return folder.complete(lambda work: self._results(work, *self._compute(work)), self.options.overwrite)
+    def run(self, output: PathLike, space_file: PathLike | None = None) -> Run[TrainingResult]:
+        other_files = [file for data in self.training_sets for file in files_read([self.recipe], data.lang)]
+        folder = RunFolder(output, self._fingerprint(), [self.corpus, space_file, *other_files])
+        return folder.complete(self._compute, self.options.overwrite)
 
     def _fingerprint(self) -> str:
-        data = [dataset.fingerprint([self.recipe]) for dataset in self.datasets]
-        photos = [[self.photos.digests[path] for path in each.photos] for own in self.datasets for each in own.authors]
-        encoders = [settings.identity(self.options.weights) for settings, _ in self.encoders]
-        chosen = self.options.folds, self.options.seed, self.options.detector, self.options.remark
-        groups = self.groups and (self.groups.name, sorted(self.groups.by_author.items()))
-        return fingerprint(data, photos, encoders, self.recipe, chosen, self.space, self.trials, groups)
-
-    def _compute(self, work: UPath) -> tuple[Recipe, PhotoCache, dict[str, Any] | None]:
-        """All that needs Ray. The folds' heads and scores are left in `work`."""
-        with Runtime(self.options.address) as runtime:
-            if runtime.is_cluster:
-                check_workers_see(runtime.start().pool(1, self.request, not self.recipe.model.quick), work=work)
-            settings = choose_photo_settings(self.options, runtime)
-            photos = PhotoCache(self.photos, settings, self.options.weights)
-            analyze_photos(photos, runtime, self.request, always_on_ray=True)
-            self.embeddings.fill(self.encoders, runtime, self.request)
-
-            recipe, found = self._search(runtime, work, photos) if self.space else (self.recipe, None)
-            store = FoldStore(str(work / "folds"), recipe, self.options.seed)
-            fit_folds(self.datasets, self.options.folds, store, self.embeddings, runtime, self.request)
-        return recipe, photos, found
-
-    def _search(self, runtime: Runtime, work: UPath, photos: PhotoResults) -> tuple[Recipe, dict[str, Any]]:
-        assert self.space is not None
-        search = Search(self.space, self.parts, work, self.options.seed, self.options.weights)
-        trials = search.run(self.trials, runtime.start().pool(self.trials, self.request, not self.recipe.model.quick))
-        best = search.winner(trials).settings
-        # The winner's scores from the search itself, whose heads never saw the authors kept for scoring.
-        store = search.store(best)
-        parts = [
-            CrossFit.of(part, store.recipe, store.all_scores(part.lang, SEARCH_FOLDS), photos) for part in self.parts
+        options, recipe = self.options, self.recipe
+        texts = [data_fingerprint(data, [recipe]) for data in self.training_sets]
+        photos = [[self.digests[path] for path in author.photos] for author in self.authors]
+        encoders = [
+            used.identity(options.weights) for data in self.training_sets for used in encoders_of(recipe, data.lang)
         ]
-        best = best | search_thresholds(self.space, parts, self.options.seed)
-        return self.space.recipe(best), {"best": best, "trials": list(map(asdict, trials))}
+        chosen = options.folds, options.seed, options.detector, options.remark
+        groups = self.groups and (self.groups.name, sorted(self.groups.by_author.items()))
+        # Gender is not named, so that a run of release 0.1.0 is still known as the same.
+        task = () if self.corpus.task.is_gender else (self.corpus.task,)
+        return fingerprint(texts, photos, encoders, recipe, chosen, self.space, self.trials, groups, *task)
 
-    def _results(
-        self, work: UPath, recipe: Recipe, photos: PhotoCache, search: dict[str, Any] | None
+    def _compute(self, work: UPath) -> list[tuple[str, bytes | str]]:
+        store, recipe, search = FoldStore(str(work / "folds"), self.options.seed), self.recipe, None
+        with Runtime(self.options) as runtime:
+            if runtime.is_cluster:
+                check_workers_see(runtime.pool(1, uses_gpu=not recipe.is_quick), work=work)
+            elif self.space:
+                # The search needs Ray in any case, so the stages before it may as well use it.
+                runtime.start()
+            photos, embeddings = analyzed_photos(self.digests, runtime), EmbeddingCache(self.options.weights)
+            embeddings.fill(recipe, ((data.lang, data.rows) for data in self.training_sets), runtime)
+            pretrained = Pretrained(photos, embeddings, self.options.weights)
+            if self.space:
+                search = self._search(self.space, runtime, work, pretrained)
+                recipe = self.space.recipe(search["best"])
+            fit_folds(self.training_sets, recipe, store, pretrained, runtime)
+        fits = [
+            OutOfFold.of(
+                data, recipe, partial(store.scores, data.lang), scoring_fits(recipe, data.split), pretrained, store.seed
+            )
+            for data in self.training_sets
+        ]
+        return self._files(recipe, fits, store, photos, search)
+
+    def _search(self, space: SearchSpace, runtime: Runtime, work: UPath, pretrained: Pretrained) -> SearchResult:
+        search = Search(space, self.search_parts, work, self.options.seed, self.options.weights)
+        trials = search.run(self.trials, runtime.pool(self.trials, uses_gpu=not self.recipe.is_quick))
+        best = search.winner(trials).settings
+        thresholds = search_thresholds(space, search.out_of_fold(space.recipe(best), pretrained), self.options.seed)
+        return {"best": best | thresholds, "trials": list(map(asdict, trials))}
+
+    def _files(
+        self, recipe: Recipe, fits: list[OutOfFold], store: FoldStore, photos: PhotoCache, search: SearchResult | None
     ) -> list[tuple[str, bytes | str]]:
-        store = FoldStore(str(work / "folds"), recipe, self.options.seed)
-        langs, tables, scores, models = zip(*self._languages(store, photos), strict=True)
-        profiler = Profiler(recipe.for_saving(), dict(zip(langs, models, strict=True)), photos.settings, store.seed)
-        summary = {
+        task, tables, scores = self.corpus.task, list(map(self._predictions, fits)), {}
+        profiler = Profiler(recipe.for_saving(), task, {}, {}, photos.settings, store.seed)
+        for fit, table in zip(fits, tables, strict=True):
+            lang = fit.data.lang
+            kept = [best_fold(table)] if recipe.stack.final == "best_fold" else fits_with_heads(recipe, fit.data.split)
+            model = fit.model([{view.name: store.head(lang, view, k) for view in recipe.text_views} for k in kept])
+            profiler.languages[lang], profiler.training[lang] = model, TrainingSummary.of(fit)
+            scores[lang] = score_folds(table, fit, model, self.groups)
+        result: TrainingResult = {
             "model": recipe.name,
+            "task": task.name,
             "folds": self.options.folds,
             "seed": self.options.seed,
             "remark": self.options.remark,
-            "by": self.groups and self.groups.name,
-            "languages": dict(zip(langs, scores, strict=True)),
+            "by": self.groups.name if self.groups else None,
+            "languages": scores,
             "settings": profiler.recipe.settings,
             "detector": photos.settings.detector,
             "search": search,
             "problems": self.problems + photos.report_problems(),
         }
-        authors = [author for dataset in self.datasets for author in dataset.authors]
         return [
-            (METRICS, json.dumps(summary, indent=2, ensure_ascii=False)),
-            (PREDICTIONS, csv_text(pd.concat(tables))),
-            (REPORT, report_page(summary)),
-            (TRACES, Traces.of(authors, self.photos.digests).dump()),
-            *model_cards(summary, profiler),
+            (METRICS, json.dumps(result, indent=2, ensure_ascii=False)),
+            (PREDICTIONS, csv_text(pd.concat(tables).rename(columns=task.columns))),
+            (REPORT, report_page(result, profiler)),
+            (TRACES, Traces.of(self.authors, self.digests).dump()),
+            *model_cards(result, profiler),
             *profiler_files(profiler),
         ]
 
-    def _languages(
-        self, store: FoldStore, photos: PhotoResults
-    ) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any], LanguageModel]]:
-        folds, recipe = self.options.folds, store.recipe
-        labels = sorted({str(label) for dataset in self.datasets for label in dataset.split.classes})
-        searched = {(part.lang, author.id) for part in self.parts for author in part.authors}
-        for dataset in self.datasets:
-            lang, split = dataset.lang, dataset.split
-            by_pair = [store.scores(lang, fold) for fold in store.nested_folds(split)]
-            fit = CrossFit.of(dataset, recipe, store.all_scores(lang, folds), photos, by_pair)
-            table = prediction_table(dataset.authors, lang, fit.answers(recipe), labels)
-            table = table.assign(truth=split.labels, fold=split.folds + 1)
-            if self.space:
-                table["searched"] = [(lang, author.id) in searched for author in dataset.authors]
-            head_of = cache(partial(store.head, lang))
-            scores = score_folds(table, fit, head_of(store.kept_folds(folds)[0]).members, self.groups)
-            kept = [scores["best_fold"] - 1] if recipe.settings["final"] == "best_fold" else store.kept_folds(folds)
-            heads = [head_of(fold) for fold in kept]
-            model = LanguageModel(heads, split.classes, split.prior, fit.final(store.seed))
-            yield lang, table, scores | {"top_terms": top_terms(model)}, model
+    def _predictions(self, fit: OutOfFold) -> pd.DataFrame:
+        labels = sorted({str(label) for data in self.training_sets for label in data.split.classes})
+        table = prediction_table(fit.data.authors, fit.data.lang, fit.answers(fit.recipe), labels)
+        table = table.assign(truth=fit.data.split.labels, fold=fit.data.split.folds + 1)
+        for part in self.search_parts:
+            if part.lang == fit.data.lang:
+                table["searched"] = table["author"].isin([author.id for author in part.authors])
+        return table

@@ -11,7 +11,7 @@ from pipelines.compute.resources import Request
 
 @dataclass(frozen=True, kw_only=True)
 class ComputeOptions:
-    """Of `predict`, `evaluate` and `faces`."""
+    """Of every command that runs a model."""
 
     detector: str | None = None
     weights: PathLike | None = None

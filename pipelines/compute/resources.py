@@ -6,13 +6,10 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, Self
 
-import psutil
-import yaml
-
 from gp_models.errors import InputError
+from pipelines.compute.ray_internals import autoscaler_config
 
 # One worker leaves a GPU idle most of the time, since it prepares its batches on one core. More than
 # two would crowd a small GPU's memory.
@@ -86,7 +83,8 @@ class Capacity:
         import ray
 
         live = [Node.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
-        possible = _autoscaler_nodes(ray.get_runtime_context().gcs_address) if may_change else []
+        config = autoscaler_config(ray.get_runtime_context().gcs_address) if may_change else None
+        possible = nodes_in_config(config) if config else []
         return cls(tuple(max(live, possible, key=lambda nodes: sum(node.cpus for node in nodes))), may_change)
 
     @property
@@ -115,16 +113,8 @@ class Capacity:
         return math.floor(1e4 / per_gpu) / 1e4
 
 
-def _autoscaler_nodes(gcs_address: str) -> list[Node]:
-    """Every node that the cluster may have. Ray offers no call for this, but its autoscaler names its file."""
-    for process in psutil.process_iter(["cmdline"]):
-        options = dict(part.partition("=")[::2] for part in process.info["cmdline"] or ())
-        if options.get("--gcs-address") == gcs_address and options.get("--autoscaling-config"):
-            return nodes_in_config(yaml.safe_load(Path(options["--autoscaling-config"]).expanduser().read_bytes()))
-    return []
-
-
 def nodes_in_config(config: Mapping[str, Any]) -> list[Node]:
+    """Every node that the cluster may have."""
     head, workers = [], []
     for name, kind in config["available_node_types"].items():
         # Machines that one owns tell their size only when they join.

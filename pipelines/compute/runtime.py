@@ -5,6 +5,7 @@ finds. A laptop run does none of that. docs/architecture.md gives the reason for
 """
 
 import contextlib
+import importlib.resources
 import logging
 import os
 import secrets
@@ -20,20 +21,16 @@ from typing import Any, Self
 import psutil
 
 from gp_models.errors import InputError
-from pipelines.compute.resources import Capacity, local_gpus
-from pipelines.console import say, warn
+from pipelines.compute import ray_internals
+from pipelines.compute.options import ComputeOptions
+from pipelines.compute.resources import Capacity, Pool, local_gpus
 from pipelines.errors import RunFailed
+from pipelines.reporter import say, warn
 
-_QUIET = {
+_QUIET = ray_internals.HIDDEN_SETTINGS | {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
-    # How long a killed photo stage keeps its claim on a cluster. A live one renews it every ten seconds.
-    "RAY_DATA_AUTOSCALING_REQUEST_EXPIRE_TIME_S": "30",
-    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "1",
-    "RAY_TRAIN_METRICS_ENABLED": "0",
-    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     # Tune's own handler would swallow Ctrl-C, and return as if the search were complete.
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
@@ -47,12 +44,13 @@ _PACKAGES = ("gp_models", "pipelines", "tune_spaces")
 class Runtime:
     """A Ray session that begins only if some stage calls `start`, and ends with the `with` block.
 
-    It is the caller's own session if there is one, the cluster at `address` or `RAY_ADDRESS`, or else a
-    private one on this machine.
+    It is the caller's own session if there is one, the cluster at the options' `address` or `RAY_ADDRESS`, or else
+    a private one on this machine.
     """
 
-    def __init__(self, address: str | None = None) -> None:
-        address = address or os.environ.get("RAY_ADDRESS")
+    def __init__(self, options: ComputeOptions | None = None) -> None:
+        self.options = options or ComputeOptions()
+        address = self.options.address or os.environ.get("RAY_ADDRESS")
         self._address = None if address == "local" else address
         self._exit = ExitStack()
         self._capacity: Capacity | None = None
@@ -68,6 +66,13 @@ class Runtime:
     def is_cluster(self) -> bool:
         return bool(self._address) or self._is_borrowed
 
+    @property
+    def is_started(self) -> bool:
+        return self._capacity is not None
+
+    def pool(self, jobs: int, uses_gpu: bool) -> Pool:
+        return self.start().pool(jobs, self.options.request, uses_gpu)
+
     def has_gpu(self) -> bool:
         return bool(self.start().gpus if self.is_cluster else local_gpus())
 
@@ -79,6 +84,20 @@ class Runtime:
                 self._exit.enter_context(_join(self._address) if self._address else _start_locally())
             self._capacity = Capacity.of_session(may_change=self.is_cluster)
         return self._capacity
+
+
+@contextmanager
+def worker_errors_explained(stage: str) -> Iterator[None]:
+    """The one way by which a worker's error reaches the driver: a user's mistake as itself, any other as a failure."""
+    from ray.exceptions import RayError
+    from ray.train import TrainingFailedError
+
+    try:
+        yield
+    except (RayError, TrainingFailedError) as error:
+        if mistake := ray_internals.mistake_behind(error):
+            raise mistake from None
+        raise RunFailed.during(stage, error) from error
 
 
 @contextmanager
@@ -114,12 +133,8 @@ def _local_session() -> Iterator[None]:
     parent = os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None)
     scratch = tempfile.TemporaryDirectory(prefix="gp-", dir=parent, ignore_cleanup_errors=True)
     with _environment(settings), scratch as folder, _no_process_left():
-        from ray._private import ray_constants
-
-        # The user's program may have imported Ray before the environment was set.
-        ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-        # Ray probes the cloud metadata addresses unless this file is in its home.
-        Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
+        ray_internals.override_imported_settings(loopback_only=True)
+        ray_internals.stop_metadata_probe(folder)
         worker_settings = {"HOME": str(Path.home()), "USERPROFILE": str(Path.home())}
         with _environment(dict.fromkeys([*worker_settings, "TMPDIR"], folder)):
             _init_quietly(
@@ -143,10 +158,10 @@ def _join(address: str) -> Iterator[None]:
         )
     import ray
 
-    ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+    ray_internals.override_imported_settings(loopback_only=False)
     # A job's workers get its working folder. Otherwise they need this very code sent to them.
-    home = Path(__file__).parents[2]
-    code = {} if "working_dir_files" in home.parts else {"py_modules": [str(home / name) for name in _PACKAGES]}
+    packages = [Path(str(importlib.resources.files(name))) for name in _PACKAGES]
+    code = {} if ray_internals.is_in_job_upload(packages[0].parts) else {"py_modules": list(map(str, packages))}
     try:
         if address != "auto":
             # Ray would retry a wrong address for minutes.
@@ -192,7 +207,7 @@ def _no_process_left() -> Iterator[None]:
     try:
         yield
     finally:
-        started = [each for each in psutil.Process().children() if each not in earlier and _is_ray(each)]
+        started = [child for child in psutil.Process().children() if child not in earlier and _is_ray(child)]
         for process in list(started):
             with contextlib.suppress(psutil.Error):
                 started += process.children(recursive=True)

@@ -7,6 +7,7 @@ from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.system.files import as_path, is_local, write_atomically
+from pipelines.compute.ray_internals import is_in_job_upload
 from pipelines.compute.resources import Pool
 from pipelines.compute.worker_nodes import refuse_unusable_gpu, wait_for_worker_nodes
 
@@ -14,7 +15,7 @@ _FIX = "Use an s3:// address that every node may access, or a folder mounted at 
 
 
 def refuse_job_folder(output: UPath) -> None:
-    if is_local(output) and "working_dir_files" in output.parts:
+    if is_local(output) and is_in_job_upload(output.parts):
         raise InputError(
             f"{output} lies in the job's temporary copy of --working-dir, which Ray deletes after the job. {_FIX}"
         )
@@ -36,7 +37,7 @@ def check_workers_see(pool: Pool, inputs: Iterable[str] = (), work: UPath | None
         look.options(num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True))
         for node in wait_for_worker_nodes(pool)
     ]
-    for unseen in filter(None, ray.get([each.remote(list(paths)) for each in looks])):
+    for unseen in filter(None, ray.get([task.remote(list(paths)) for task in looks])):
         raise InputError(f"A worker node cannot see {paths[unseen]}. {_FIX}")
     refuse_unusable_gpu(pool)
 

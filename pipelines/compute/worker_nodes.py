@@ -4,7 +4,7 @@ import time
 
 from gp_models.errors import InputError
 from pipelines.compute.resources import Pool, has_nvidia_driver, local_gpus
-from pipelines.console import say, warn
+from pipelines.reporter import say, warn
 
 # A new machine takes minutes to start and to install its packages.
 _HINT_SECONDS = 300.0

@@ -4,16 +4,16 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Self
 
 from gp_models.core.author import UNKNOWN_LANGUAGE, Author
-from gp_models.core.label_spelling import is_ambiguous
+from gp_models.core.task import Task
 from gp_models.errors import InputError
 from gp_models.system.files import valid_text
-from pipelines.console import warn
 from pipelines.corpus.label_column import ambiguity
+from pipelines.reporter import warn
 
 _EXAMPLES = 3
 
@@ -73,6 +73,7 @@ class Corpus:
     cells: Callable[[Sequence[str]], Iterator[tuple[str, Sequence[str]]]] | None = None
     is_part: bool = False
     label_file: str | None = None
+    task: Task = field(default_factory=Task)
 
     @property
     def inputs(self) -> tuple[str, str | None]:
@@ -98,7 +99,7 @@ class Corpus:
         def read() -> Iterator[Author]:
             any_labelled = False
             for author in self.read():
-                if is_ambiguous(author.label):
+                if self.task.is_ambiguous(author.label):
                     raise InputError(self.label_ambiguity({each.label for each in self.read()}))
                 if author.label:
                     any_labelled = True
@@ -114,7 +115,7 @@ class Corpus:
         return replace(self, read=read)
 
     def label_ambiguity(self, labels: Iterable[str | None]) -> str | None:
-        return ambiguity(labels, " or ".join(filter(None, self.inputs)))
+        return ambiguity(filter(self.task.is_ambiguous, labels), " or ".join(filter(None, self.inputs)))
 
     def in_language(self, lang: str) -> Self:
         def read() -> Iterator[Author]:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from gp_models.core.label_spelling import is_ambiguous, parse_labels, spelling
+from gp_models.core.task import Task
 from gp_models.errors import InputError
 
 # `M=female,V=male,9=`, or the same as a mapping.
@@ -48,10 +50,13 @@ class TwoLabels(InputError):
 
 
 class LabelColumn:
-    """Gathers the cells first, since what a letter means depends on all the others."""
+    """Gathers the cells first, since what a letter means depends on all the others.
 
-    def __init__(self, source: str, label_map: LabelMap) -> None:
-        self._source, self._recoded = source, parse_label_map(label_map)
+    `header` is the column's name, if the user gave one.
+    """
+
+    def __init__(self, source: str, label_map: LabelMap, header: str | None) -> None:
+        self._source, self._recoded, self._header = source, parse_label_map(label_map), header
         self._first: dict[str, str] = {}
         # An author's other spellings, each with its first line.
         self._later: dict[tuple[str, str], int] = {}
@@ -60,9 +65,17 @@ class LabelColumn:
         if (written := spelling(cell)) and self._first.setdefault(author_id, written) != written:
             self._later.setdefault((author_id, written), line)
 
+    @cached_property
+    def _meanings(self) -> dict[str, str | None]:
+        return parse_labels({*self._first.values(), *(written for _, written in self._later)}, self._recoded)
+
+    @cached_property
+    def task(self) -> Task:
+        return Task.of(self._header, self._meanings.values())
+
     def by_author(self) -> dict[str, str | None]:
         """An author who was coded unknown has None. One whose cells are all blank is missing."""
-        meanings = parse_labels({*self._first.values(), *(written for _, written in self._later)}, self._recoded)
+        meanings, is_ambiguous = self._meanings, self.task.is_ambiguous
         labels = {author_id: meanings[written] for author_id, written in self._first.items()}
         for (author_id, written), line in self._later.items():
             label, earlier = meanings[written], labels[author_id]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from upath import UPath
 
 from gp_models.core.author import Author
-from gp_models.core.label_spelling import FEMALE, MALE, is_ambiguous
+from gp_models.core.label_spelling import FEMALE, MALE
+from gp_models.core.task import Task
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike, reachable
 from pipelines.corpus.base import Corpus, Problems
@@ -22,7 +23,6 @@ from pipelines.corpus.text_files import WrongEncoding, open_lines
 ORDER_COLUMN = "draw_order"
 # Columns by which a table of predictions is known, besides its probabilities.
 _PREDICTION_COLUMNS = ("gender_text", "gender_photos", "faces", "in_training", "searched")
-_GUESS_COLUMNS = ("gender", "gender_text", "gender_photos")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Labels:
     by_author: dict[str, str | None]
     unknown: set[str] = field(default_factory=set)
     order: dict[str, int] | None = None
+    task: Task = field(default_factory=Task)
 
     def key(self, author_id: str) -> str | None:
         """How the file spells this id, if it has it. An apostrophe in front keeps an id as text in a spreadsheet."""
@@ -53,8 +54,9 @@ def read_labels(file: PathLike, options: TableOptions, allow_ambiguous: bool = F
     except WrongEncoding:
         labels = _read_labels(path, options)
     if not any(labels.by_author.values()):
-        raise InputError(f"{path} has no labels: every author is blank or unknown. Fill in their gender.")
-    if not allow_ambiguous and (message := ambiguity(labels.by_author.values(), labels.source)):
+        raise InputError(f"{path} has no labels: every author is blank or unknown. Fill in their labels.")
+    message = ambiguity(filter(labels.task.is_ambiguous, labels.by_author.values()), labels.source)
+    if message and not allow_ambiguous:
         raise InputError(message)
     return labels
 
@@ -76,7 +78,8 @@ def _read_label_table(path: UPath, options: TableOptions) -> Labels:
     named = options.author_column if has_column(table.headers, "author", options.author_column) else None
     wanted = {"author": named, "label": options.label_column}
     columns = find_columns(table.headers, wanted, list(wanted), str(path), Problems())
-    label_column, order_header = LabelColumn(str(path), options.label_map), column_named(table.headers, ORDER_COLUMN)
+    label_column = LabelColumn(str(path), options.label_map, options.label_column)
+    order_header = column_named(table.headers, ORDER_COLUMN)
     by_author: dict[str, str | None] = {}
     order: dict[str, int] = {}
     for number, author_id, row in rows_by_author(table, columns["author"], path):
@@ -90,12 +93,15 @@ def _read_label_table(path: UPath, options: TableOptions) -> Labels:
     # A model of other labels names its probabilities after those.
     _refuse_predictions(path, table.headers, options.label_column, set(filter(None, coded.values())))
     unknown = {author_id for author_id, label in coded.items() if not label}
-    return Labels(str(path), by_author | coded, unknown, order if order_header else None)
+    return Labels(str(path), by_author | coded, unknown, order if order_header else None, label_column.task)
 
 
 def _refuse_predictions(path: UPath, headers: Sequence[str], label_column: str | None, labels: Iterable[str]) -> None:
     """A model's guesses, taken for labels, would make it look perfect."""
-    if label_column and not any(column_named([label_column], name) for name in _GUESS_COLUMNS):
+    # The columns of a model's answers are named after its task.
+    tasks = {"gender", *(header.removesuffix("_photos") for header in headers if header.endswith("_photos"))}
+    guesses = [name for task in tasks for name in Task(task).columns.values()]
+    if label_column and not any(column_named([label_column], name) for name in guesses):
         return
     signs = [header for name in _PREDICTION_COLUMNS if (header := column_named(headers, name))]
     signs += [header for label in labels for header in headers if header.lower() == f"p_{label}"]
@@ -121,18 +127,20 @@ def with_labels(corpus: Corpus, labels: Labels) -> Corpus:
             key = labels.key(author.id)
             unclaimed.pop(key or "", None)
             label = labels.by_author[key] if key else None
-            if label and author.label and label != author.label and not any(map(is_ambiguous, (label, author.label))):
+            # The corpus's genders are no labels for another task.
+            earlier = author.label if corpus.task == labels.task else None
+            if label and earlier and label != earlier and not any(map(labels.task.is_ambiguous, (label, earlier))):
                 raise InputError(
-                    f"Author {author.id} is labelled {author.label} in {corpus.source}, but {label} in "
+                    f"Author {author.id} is labelled {earlier} in {corpus.source}, but {label} in "
                     f"{labels.source}. Give each author one label."
                 )
-            yield replace(author, label=label or author.label)
+            yield replace(author, label=label or earlier)
         if len(unclaimed) == len(labels.by_author):
             raise unmatched(labels, list(unclaimed), corpus)
         for author_id in unclaimed:
             corpus.found.add("Labels left out because no author has their id", author_id)
 
-    return replace(corpus, read=read, label_file=labels.source)
+    return replace(corpus, read=read, label_file=labels.source, task=labels.task)
 
 
 def unmatched(labels: Labels, ids: list[str], corpus: Corpus) -> InputError:

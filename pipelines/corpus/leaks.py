@@ -10,7 +10,7 @@ from safetensors.numpy import load, save
 
 from gp_models.core.author import Author
 from gp_models.errors import InputError
-from gp_models.stacking.duplicates import ItemIndex, Items, leaders_of
+from gp_models.training.duplicates import ItemIndex, Items, find_main_accounts
 from pipelines.corpus.base import Problems
 
 # Shorter numbers are as a rule row numbers, which two corpora have in common by chance.
@@ -42,8 +42,8 @@ class Traces:
         items = {kind: Items.joined([part.items[kind] for part in parts]) for kind in parts[0].items}
         return cls(items, np.concatenate([part.has_text for part in parts]))
 
-    def leaders(self) -> np.ndarray:
-        return leaders_of([ItemIndex(self.items[kind], kind) for kind in ("posts", "photos")], self.has_text)
+    def main_accounts(self) -> np.ndarray:
+        return find_main_accounts([ItemIndex(self.items[kind], kind) for kind in ("posts", "photos")], self.has_text)
 
     def dump(self) -> bytes:
         arrays = {f"{kind}.{name}": getattr(items, name) for kind, items in self.items.items() for name in _SAVED}
@@ -73,11 +73,11 @@ class TrainingAuthors:
         return {kind: index.match(traces.items[kind]) for kind, index in self._indexes.items()}
 
 
-def report_twins(authors: Sequence[Author], leaders: np.ndarray, problems: Problems) -> list[list[str]]:
+def report_duplicates(authors: Sequence[Author], main_accounts: np.ndarray, problems: Problems) -> list[list[str]]:
     """Returns each group's ids."""
     groups: dict[int, list[Author]] = {}
-    for row in np.flatnonzero(np.bincount(leaders)[leaders] > 1).tolist():
-        groups.setdefault(leaders[row], []).append(authors[row])
+    for row in np.flatnonzero(np.bincount(main_accounts)[main_accounts] > 1).tolist():
+        groups.setdefault(main_accounts[row], []).append(authors[row])
     for group in groups.values():
         case = " = ".join(author.id for author in group[:5]) + (f" and {len(group) - 5} more" if group[5:] else "")
         problems.add("Leaks: authors who share most of their posts or photos, and so are kept in one fold", case)

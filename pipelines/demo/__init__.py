@@ -7,11 +7,11 @@ from upath import UPath
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike, as_bytes, reachable
 from pipelines.commands.predict import predict
-from pipelines.commands.train import tune
-from pipelines.console import say
+from pipelines.commands.train import TrainingResult, tune
 from pipelines.corpus import read_corpus
 from pipelines.demo.corpus import corpus_files, write_corpus
-from pipelines.stages.dataset import check_seed
+from pipelines.reporter import say
+from pipelines.stages.training_sets import check_seed
 from pipelines.storage.destination import Destination, TableDestination
 from pipelines.storage.earlier_outputs import PREDICTION_TABLE
 from pipelines.storage.run_files import METRICS, WORK, names_at_risk, read_json
@@ -29,7 +29,7 @@ For your own data, a PAN folder or a table with the columns author, text and gen
 _SETTINGS = {"min_steps": 40}
 
 
-def run_demo(output: PathLike, *, seed: int = 0, overwrite: bool = False, **compute: Any) -> Run:
+def run_demo(output: PathLike, *, seed: int = 0, overwrite: bool = False, **compute: Any) -> Run[TrainingResult]:
     say(REMARK)
     check_seed(seed)
     folder = reachable(output)

@@ -4,11 +4,11 @@ import pandas as pd
 import typer
 from upath import UPath
 
-from pipelines.cli import OverwriteFiles, run_program
 from pipelines.demo.corpus import generate_authors
 from pipelines.storage.destination import Destination
 from pipelines.storage.tables import csv_text
 from pipelines.storage.user_files import OutputKind
+from pipelines.terminal import OverwriteFiles, run_program
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

@@ -7,42 +7,42 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gp_models import __version__
 from gp_models.profiler import Profiler
-from gp_models.registry import MODELS as REGISTRY
-from gp_models.stacking.learned_fusion import FEWEST_PER_LABEL
+from gp_models.stacking.fusion import FEWEST_PER_LABEL
 from gp_models.system.files import safe_name
 from gp_models.system.layout import MODELS
-from pipelines.console import printable
+from gp_models.version import __version__
 from pipelines.report import charts
+from pipelines.reporter import printable
+from pipelines.stages.embeddings import encoders_of
 
 
-def report_page(summary: dict[str, Any]) -> str:
-    return _render("scores.html.jinja", summary, model=REGISTRY[summary["model"]], is_training=True)
+def report_page(summary: Mapping[str, Any], profiler: Profiler) -> str:
+    return _render("scores.html.jinja", summary, model=profiler.recipe, is_training=True)
 
 
-def evaluation_page(summary: dict[str, Any], profiler: Profiler) -> str:
-    run = summary | {"settings": profiler.recipe.settings, "seed": profiler.seed, "search": None, "remark": None}
-    return _render("scores.html.jinja", run, model=profiler.recipe.model, is_training=False)
+def evaluation_page(summary: Mapping[str, Any], profiler: Profiler) -> str:
+    run = {**summary, "settings": profiler.recipe.settings, "seed": profiler.seed, "search": None, "remark": None}
+    return _render("scores.html.jinja", run, model=profiler.recipe, is_training=False)
 
 
-def study_page(summary: dict[str, Any], pictures: Mapping[str, list[tuple[str, bytes]]]) -> str:
+def study_page(summary: Mapping[str, Any], pictures: Mapping[str, list[tuple[str, bytes]]]) -> str:
     """`pictures` has each language's charts, with their titles."""
     return _render("study.html.jinja", summary, pictures=pictures)
 
 
-def model_cards(summary: dict[str, Any], profiler: Profiler) -> Iterator[tuple[str, str]]:
+def model_cards(summary: Mapping[str, Any], profiler: Profiler) -> Iterator[tuple[str, str]]:
     """Names within a run folder, with their contents."""
     for lang, scores in summary["languages"].items():
-        encoder, photos = profiler.extractor(lang).encoder_settings(), profiler.photo_settings.weights
-        facts = {"lang": lang, "scores": scores, "encoder": encoder, "photo_weights": photos}
+        encoders, photos = encoders_of(profiler.recipe, lang), profiler.photo_settings.weights
+        facts = {"lang": lang, "scores": scores, "encoders": encoders, "photo_weights": photos}
         yield (
             f"{MODELS}/{safe_name(lang)}/README.md",
-            _render("card.md.jinja", summary, model=profiler.recipe.model, **facts),
+            _render("card.md.jinja", summary, model=profiler.recipe, **facts),
         )
 
 
-def _render(template: str, summary: dict[str, Any], **more: Any) -> str:
+def _render(template: str, summary: Mapping[str, Any], **more: Any) -> str:
     return printable(_templates().get_template(template).render(run=summary, **more))
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.console import printable
+from pipelines.reporter import printable
+from pipelines.storage.earlier_outputs import CHART_DPI
 
 _BLUE, _ORANGE, _GREY = "#2563a8", "#c8641b", "#707886"
 _MOST_GROUPS = 60
-CHART_DPI = 130
 
 Rows = Sequence[Mapping[str, Any]]
 

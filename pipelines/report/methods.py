@@ -1,11 +1,11 @@
 """`prevalence`'s result as a paragraph for a paper."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from gp_models import __version__
 from gp_models.core.author import UNKNOWN_LANGUAGE
 from gp_models.profiler import Profiler
+from gp_models.version import __version__
+from pipelines.shares.results import PrevalenceResult
 
 _ADJUSTED_COUNT = (
     "Shares were corrected for the classifier's errors by probabilistic adjusted classify and count, with its "
@@ -22,8 +22,11 @@ _SPANNED = (
 )
 
 
-def methods_paragraph(result: dict[str, Any], profiler: Profiler) -> str:
-    sentences = [*_about_the_model(result, profiler), *(_with_sample if result["sample"] else _without_labels)(result)]
+def methods_paragraph(result: PrevalenceResult, profiler: Profiler) -> str:
+    sentences = [
+        *_about_the_model(result, profiler),
+        *(_with_sample(result, sample) if (sample := result["sample"]) else _without_labels(result)),
+    ]
     if withheld := sum(group["status"] == "withheld" for group in result["groups"]):
         groups = _counted(len(result["groups"]), "group")
         sentences.append(f"No estimate is given for {withheld} of {groups}, where it would not be valid.")
@@ -33,7 +36,7 @@ def methods_paragraph(result: dict[str, Any], profiler: Profiler) -> str:
     return " ".join(sentences)
 
 
-def _about_the_model(result: dict[str, Any], profiler: Profiler) -> Iterator[str]:
+def _about_the_model(result: PrevalenceResult, profiler: Profiler) -> Iterator[str]:
     named = [lang for lang in result["languages"] if lang != UNKNOWN_LANGUAGE]
     yield (
         f"We estimated the gender composition of {_counted(result['overall']['authors'], 'author')}"
@@ -41,16 +44,16 @@ def _about_the_model(result: dict[str, Any], profiler: Profiler) -> Iterator[str
         + (f", grouped by {result['by']}," if result["by"] else "")
         + f" with gender-profiler {__version__} and its {profiler.recipe.name} model."
     )
-    for lang, model in profiler.languages.items():
-        if model.level and lang in result["languages"]:
-            reference, where = model.level.reference, f" ({lang})" if len(profiler.languages) > 1 else ""
+    for lang, training in profiler.training.items():
+        if lang in result["languages"]:
+            reference, where = training.reference, f" ({lang})" if len(profiler.languages) > 1 else ""
             yield (
                 f"It was trained on {len(reference.whole_rows):,} labelled authors{where}, "
                 f"with a cross-validated accuracy of {reference.accuracy:.0%} from text."
             )
 
 
-def _without_labels(result: dict[str, Any]) -> Iterator[str]:
+def _without_labels(result: PrevalenceResult) -> Iterator[str]:
     everyone, methods = result["overall"], {group["method"] for group in (result["overall"], *result["groups"])}
     if everyone["in_training"]:
         yield f"The training data held {everyone['in_training']:,} of these authors, who count with their label there."
@@ -63,8 +66,8 @@ def _without_labels(result: dict[str, Any]) -> Iterator[str]:
         yield f"{_counted(everyone['undetermined'], 'author')} had no usable text{allowance}."
 
 
-def _with_sample(result: dict[str, Any]) -> Iterator[str]:
-    sample, everyone = result["sample"], result["overall"]
+def _with_sample(result: PrevalenceResult, sample: dict[str, int]) -> Iterator[str]:
+    everyone = result["overall"]
     reached = sample["labelled"] + sample["skipped"] + sample["unknown"]
     if reached == sample["labelled"]:
         yield f"A simple random sample of {_counted(reached, 'author')} was labelled."

@@ -1,12 +1,14 @@
 """`prevalence`'s result as files: tables, a plot and the methods paragraph."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from gp_models.system.files import PathLike, reachable
-from pipelines.console import printable
 from pipelines.report.charts import shares_chart
+from pipelines.reporter import printable
+from pipelines.shares.results import PrevalenceResult
 from pipelines.storage.destination import Destination
 from pipelines.storage.earlier_outputs import SHARES
 from pipelines.storage.tables import csv_text
@@ -23,7 +25,7 @@ def share_files(output: PathLike, *inputs: Input, overwrite: bool = False) -> De
     return Destination(SHARES, folder, [f"{stem}.{ending}" for ending in _ENDINGS], inputs, overwrite)
 
 
-def write_share_files(result: dict[str, Any], destination: Destination | None) -> list[str]:
+def write_share_files(result: PrevalenceResult, destination: Destination | None) -> list[str]:
     if not destination:
         return []
     groups = [*result["groups"], *([result["overall"]] if result["by"] else [])]
@@ -37,7 +39,7 @@ def write_share_files(result: dict[str, Any], destination: Destination | None) -
     return destination.write({names[ending]: content for ending, content in contents.items()})
 
 
-def _csv(rows: list[dict[str, Any]], labels: list[str]) -> str:
+def _csv(rows: Sequence[Mapping[str, Any]], labels: list[str]) -> str:
     """A line per row and label."""
     nothing = dict.fromkeys(("estimate", "low", "high"))
     lines = [

@@ -1,54 +1,64 @@
 """One language's cross-validation -> its part of metrics.json."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from gp_models.explanation import top_terms
+from gp_models.per_language import PerLanguageModel
+from gp_models.training.out_of_fold import OutOfFold
 from pipelines.corpus.groups import Groups
 from pipelines.scoring import diagnostics, metrics
 from pipelines.scoring.intervals import Dependence
-from pipelines.stages.second_level import CrossFit
+from pipelines.scoring.results import ByKind, FoldScores, Proportion
 
 
-def score_folds(table: pd.DataFrame, fit: CrossFit, members: Sequence[str], groups: Groups | None) -> dict[str, Any]:
+def accuracy_by_fold(table: pd.DataFrame, has_photos: bool = False) -> list[ByKind]:
+    return [metrics.accuracies(rows, has_photos) for _, rows in table.groupby("fold")]
+
+
+def best_fold(table: pd.DataFrame) -> int:
+    """By its text, and counted from 0."""
+    return int(np.argmax([fold["text"] or 0 for fold in accuracy_by_fold(table)]))
+
+
+def score_folds(table: pd.DataFrame, fit: OutOfFold, model: PerLanguageModel, groups: Groups | None) -> FoldScores:
     """After a search, all but the folds' own figures are over the authors whom it never saw."""
-    dataset, has_photos = fit.dataset, bool(fit.evidence.faces.photos.any())
-    by_fold = [metrics.accuracies(rows, has_photos) for _, rows in table.groupby("fold")]
+    data, faces = fit.data, fit.evidence.faces
     unseen = ~table["searched"].to_numpy() if "searched" in table else np.ones(len(table), bool)
-    posts = np.array([len(row.posts) for row in dataset.rows])
+    posts = np.array([len(row.posts) for row in data.rows])
     scored = table.assign(posts=posts[: len(table)])[unseen]
-    dependence = Dependence(dataset.leaders, cross_validated=True)
+    dependence = Dependence(data.main_accounts, cross_validated=True)
 
-    rows = unseen[dataset.split.row_authors] & (fit.texts.lengths > 0)
+    rows = unseen[data.split.row_authors] & (fit.texts.lengths > 0)
     probabilities, targets = fit.probabilities[rows], fit.texts.targets[rows]
-    # An author's shortened copies are their twins.
-    among_texts = dependence[dataset.split.row_authors[rows]]
+    # An author's shortened copies count as their duplicates.
+    among_texts = dependence[data.split.row_authors[rows]]
     return {
-        **metrics.score(scored, has_photos, dependence[unseen]),
+        **metrics.score(scored, bool(faces.photos.any()), dependence[unseen]),
         **diagnostics.diagnose(scored, groups, dependence[unseen]),
         "authors": len(table),
         "scored": len(scored),
         "posts": int(posts[: len(table)].sum()),
-        "with_photos": int((fit.evidence.faces.photos > fit.evidence.faces.unusable).sum()),
-        "fusion": "learned" if fit.learned(fit.recipe) else "rule",
-        "folds": by_fold,
-        "best_fold": int(np.argmax([fold["text"] or 0 for fold in by_fold])) + 1,
+        "with_photos": int((faces.photos > faces.unusable).sum()),
+        "fusion": "learned" if model.stack.fusion else "rule",
+        "folds": accuracy_by_fold(table, bool(faces.photos.any())),
+        "best_fold": best_fold(table) + 1,
         "by_posts": diagnostics.by_posts(
             posts[rows], probabilities.max(axis=1), probabilities.argmax(axis=1) == targets, among_texts
         ),
-        "text_views": _text_views(fit, np.array(members), unseen, dependence[unseen]),
+        "text_views": _parts_alone(fit, model, unseen, dependence[unseen]),
+        "top_terms": top_terms(model),
     }
 
 
-def _text_views(fit: CrossFit, members: np.ndarray, unseen: np.ndarray, dependence: Dependence) -> dict[str, Any]:
-    """Each view of a stacked model, as if it were the only one."""
-    views, whole = list(dict.fromkeys(members.tolist())), fit.texts.is_whole
-    answers = {view: fit.stack(members == view, whole) for view in (views if len(views) > 1 else ())}
-    return {
-        view: metrics.proportion(
-            ((own.argmax(axis=1) == fit.dataset.split.targets) & ~np.isnan(own[:, 0]))[unseen], dependence
-        )
-        for view, own in answers.items()
-    }
+def _parts_alone(
+    fit: OutOfFold, model: PerLanguageModel, unseen: np.ndarray, dependence: Dependence
+) -> dict[str, Proportion]:
+    """Each part of a stacked model, as if it were the only one."""
+    members = [model.part_name(view, part) for view, head in model.text_heads[0].items() for part in head.members]
+    accuracies = {}
+    for part in dict.fromkeys(members) if len(set(members)) > 1 else ():
+        probabilities = fit.probabilities_from(np.equal(members, part), fit.texts.is_whole)
+        right = (probabilities.argmax(axis=1) == fit.data.split.targets) & ~np.isnan(probabilities[:, 0])
+        accuracies[part] = metrics.proportion(right[unseen], dependence)
+    return accuracies

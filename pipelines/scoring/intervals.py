@@ -12,9 +12,9 @@ _AUC_GRID = np.linspace(0, 1, 10_001)
 
 @dataclass(frozen=True)
 class Dependence:
-    """What ties the scored rows together: twins have one of the `leaders`, and folds train on each other."""
+    """What ties the scored rows together: twins have one of the `main_accounts`, and folds train on each other."""
 
-    leaders: np.ndarray
+    main_accounts: np.ndarray
     cross_validated: bool = False
 
     @classmethod
@@ -22,13 +22,13 @@ class Dependence:
         return cls(np.arange(rows))
 
     def __getitem__(self, rows: Any) -> Self:
-        return replace(self, leaders=self.leaders[np.asarray(rows)])
+        return replace(self, main_accounts=self.main_accounts[np.asarray(rows)])
 
     @property
     def distinct_authors(self) -> float:
         """Kish's effective sample size, with twins taken to be right or wrong together."""
-        group_sizes = np.unique(self.leaders, return_counts=True)[1]
-        return len(self.leaders) ** 2 / float(group_sizes @ group_sizes)
+        group_sizes = np.unique(self.main_accounts, return_counts=True)[1]
+        return len(self.main_accounts) ** 2 / float(group_sizes @ group_sizes)
 
     def effective_size(self, score: float) -> float:
         """The number of independent authors on whom a score from 0 to 1 would vary as much as it does here.

@@ -5,18 +5,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gp_models.core.task import ANSWER, PHOTOS_ANSWER, TEXT_ANSWER
 from pipelines.scoring.intervals import Dependence, auc_interval, mean_interval, wilson_interval
+from pipelines.scoring.results import PhotoEffect, Proportion, Scores
 
-VIEWS = {"text": "gender_text", "photos": "gender_photos", "combined": "gender"}
+# Each figure is given for the answers from text, from photos, and from all views.
+ANSWER_COLUMNS = {"text": TEXT_ANSWER, "photos": PHOTOS_ANSWER, "combined": ANSWER}
 
 
-def proportion(right: np.ndarray | pd.Series, dependence: Dependence) -> dict[str, Any]:
+def proportion(right: np.ndarray | pd.Series, dependence: Dependence) -> Proportion:
     accuracy = float(right.mean())
     size = dependence.effective_size(accuracy)
     return {"authors": len(right), "accuracy": accuracy, "interval": wilson_interval(accuracy * size, size)}
 
 
-def recalls(truth: np.ndarray | pd.Series, answers: np.ndarray | pd.Series, dependence: Dependence) -> dict[Any, Any]:
+def recalls(
+    truth: np.ndarray | pd.Series, answers: np.ndarray | pd.Series, dependence: Dependence
+) -> dict[Any, Proportion]:
     """Each true label's `proportion`."""
     return {
         label: proportion(answers[truth == label] == label, dependence[truth == label])
@@ -24,7 +29,7 @@ def recalls(truth: np.ndarray | pd.Series, answers: np.ndarray | pd.Series, depe
     }
 
 
-def balanced_accuracy(by_label: dict[Any, Any]) -> tuple[float, list[float]]:
+def balanced_accuracy(by_label: dict[Any, Proportion]) -> tuple[float, list[float]]:
     """The mean of these `recalls`, and its interval."""
     values = [recall["accuracy"] for recall in by_label.values()]
     return float(np.mean(values)), mean_interval(values, [recall["interval"] for recall in by_label.values()])
@@ -53,28 +58,28 @@ def search_score(truth: np.ndarray, probabilities: np.ndarray, classes: np.ndarr
 
 def accuracies(table: pd.DataFrame, has_photos: bool) -> dict[str, float | None]:
     return {
-        view: _share(table[column] == table["truth"]) if has_photos or view != "photos" else None
-        for view, column in VIEWS.items()
+        kind: _share(table[column] == table["truth"]) if has_photos or kind != "photos" else None
+        for kind, column in ANSWER_COLUMNS.items()
     }
 
 
-def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None = None) -> dict[str, Any]:
+def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None = None) -> Scores:
     """`table` holds one language's predictions, with the true labels in `truth`."""
     truth, dependence = table["truth"], dependence or Dependence.none(len(table))
-    right = {view: table[column] == truth for view, column in VIEWS.items()}
-    answered = {view: table[column] != "" for view, column in VIEWS.items()}
+    right = {kind: table[column] == truth for kind, column in ANSWER_COLUMNS.items()}
+    answered = {kind: table[column] != "" for kind, column in ANSWER_COLUMNS.items()}
     labels = truth.value_counts().sort_index()
-    recall = recalls(truth, table["gender"], dependence)
+    recall = recalls(truth, table[ANSWER], dependence)
     balanced, balanced_ends = balanced_accuracy(recall)
     auc, auc_ends = roc_auc(table, dependence)
 
-    def per_view(figure: Any) -> dict[str, Any]:
-        return {view: figure(view) if has_photos or view != "photos" else None for view in VIEWS}
+    def per_kind(figure: Any) -> dict[str, Any]:
+        return {kind: figure(kind) if has_photos or kind != "photos" else None for kind in ANSWER_COLUMNS}
 
     def by_label(chosen: pd.Series) -> dict[str, int]:
         return {label: int((chosen & (truth == label)).sum()) for label in labels.index}
 
-    photo_effect = {
+    photo_effect: PhotoEffect = {
         "rescued": by_label(right["combined"] & ~right["text"]),
         # An answer that is withheld for low confidence is not the photos' doing.
         "spoiled": by_label(answered["combined"] & ~right["combined"] & right["text"]),
@@ -87,9 +92,9 @@ def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None =
         "authors": len(table),
         "labels": {label: int(count) for label, count in labels.items()},
         "accuracy": accuracies(table, has_photos),
-        "interval": per_view(lambda view: proportion(right[view], dependence)["interval"]),
-        "coverage": per_view(lambda view: _share(answered[view])),
-        "accuracy_answered": per_view(lambda view: _share(right[view][answered[view]])),
+        "interval": per_kind(lambda kind: proportion(right[kind], dependence)["interval"]),
+        "coverage": per_kind(lambda kind: _share(answered[kind])),
+        "accuracy_answered": per_kind(lambda kind: _share(right[kind][answered[kind]])),
         "auc": auc,
         "auc_interval": auc_ends,
         "balanced_accuracy": balanced,

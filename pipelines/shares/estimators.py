@@ -14,11 +14,11 @@ from gp_models.estimates.estimate import Estimate, from_parts
 from gp_models.estimates.labelled import NOT_SAMPLED, UNCODED, from_sample
 from gp_models.estimates.shares import Shares
 from gp_models.estimates.survey import TextSurvey
-from gp_models.system.files import PathLike
-from pipelines.commands.loaded_model import Prediction
 from pipelines.corpus.labels import unmatched
 from pipelines.shares.coded_sample import CodedSample
+from pipelines.shares.results import AuthorCounts
 from pipelines.shares.training_record import TrainingRecord
+from pipelines.stages.prediction import Prediction
 
 # Serial ids are of the same people if this part of them have the label that they had in training.
 _SAME_LABELS = 0.9
@@ -27,15 +27,16 @@ _SAME_LABELS = 0.9
 class WithoutLabels:
     """Training authors count with their training label, and all others by their text."""
 
-    def __init__(self, prediction: Prediction, run: PathLike, seed: int) -> None:
+    def __init__(self, prediction: Prediction, seed: int) -> None:
         self._profiler = profiler = prediction.profiler
         self.labels = profiler.labels
-        self._record = TrainingRecord.open(run, self.labels, prediction.corpus.found)
+        self._record = TrainingRecord.open(prediction.profiler.run, self.labels, prediction.corpus.found)
         # Each language has its own seed, since their models' errors are independent.
         self._surveys = {
-            lang: TextSurvey(model, model.level, partial(profiler.read, lang), seed * len(profiler.languages) + index)
-            for index, (lang, model) in enumerate(profiler.languages.items())
-            if model.level
+            lang: TextSurvey(
+                model.stack, profiler.training[lang], partial(profiler.score_text, lang), model_seed, bool(self._record)
+            )
+            for model_seed, (lang, model) in enumerate(profiler.languages.items(), seed * len(profiler.languages))
         }
         self._parents: dict[str, Estimate] = {}
         self._batches: list[np.ndarray] = []
@@ -47,7 +48,7 @@ class WithoutLabels:
                 known = self._record.recognise(lang, [authors[row] for row in rows])
                 training_labels[rows[known >= 0]] = self._record.labels[known[known >= 0]]
                 rows = rows[known < 0]
-            if len(rows) and lang in self._surveys:
+            if len(rows):
                 languages[rows] = list(self._surveys).index(lang)
                 numbers[rows] = self._surveys[lang].add([authors[row] for row in rows], [groups[row] for row in rows])
         self._batches.append(batch)
@@ -57,7 +58,7 @@ class WithoutLabels:
         """[3, authors]: the training label, the language's survey and the number in it, each -1 where there is none."""
         return np.hstack(self._batches)
 
-    def counts(self, members: np.ndarray) -> dict[str, int]:
+    def counts(self, members: np.ndarray) -> AuthorCounts:
         training_labels, _, numbers = self._authors[:, members]
         in_training = int((training_labels >= 0).sum())
         undetermined = int((numbers < 0).sum()) - in_training
@@ -65,8 +66,6 @@ class WithoutLabels:
 
     def estimate(self, group: Hashable, members: np.ndarray, rng: np.random.Generator) -> Estimate:
         """Everyone's must come first, since it tells the groups what population they are from."""
-        if not self._surveys:
-            return Estimate.withheld("This model was saved without its error rates: train it again.")
         (training_labels, languages, numbers), parts = self._authors[:, members], []
         if len(known := training_labels[training_labels >= 0]):
             shares = np.bincount(known, minlength=len(self.labels)) / len(known)
@@ -75,7 +74,7 @@ class WithoutLabels:
             if len(surveyed := numbers[(languages == index) & (numbers >= 0)]):
                 estimate = survey.estimate(group, surveyed, self._parents.get(lang), rng)
                 self._parents.setdefault(lang, estimate)
-                classes = self._profiler.languages[lang].classes.tolist()
+                classes = self._profiler.languages[lang].stack.classes.tolist()
                 parts.append((estimate.in_columns(classes, self.labels), len(surveyed)))
         return from_parts(parts, self.counts(members)["undetermined"], len(self.labels))
 
@@ -83,10 +82,10 @@ class WithoutLabels:
 class WithSample:
     """The sample's labels decide. The model's probabilities, out-of-fold for its training authors, narrow them."""
 
-    def __init__(self, prediction: Prediction, run: PathLike, sample: CodedSample) -> None:
+    def __init__(self, prediction: Prediction, sample: CodedSample) -> None:
         self._prediction, self._sample = prediction, sample
         self.labels = sorted({*prediction.profiler.labels, *filter(None, sample.reached.values())})
-        self._record = TrainingRecord.open(run, self.labels, prediction.corpus.found)
+        self._record = TrainingRecord.open(prediction.profiler.run, self.labels, prediction.corpus.found)
         self._found: set[str] = set()
         self._batches: list[tuple[np.ndarray, ...]] = []
 
@@ -97,7 +96,7 @@ class WithSample:
         recognised, namesakes = np.full((2, count), -1)
         for lang, rows in profiler.by_language(authors).items():
             readable = [authors[row] for row in rows]
-            answers = profiler.answer(lang, readable, profiler.read(lang, readable), self._prediction.photos)
+            answers = profiler.answer(lang, readable, self._prediction.photos)
             probabilities[rows] = answers.probabilities @ np.equal.outer(answers.classes, self.labels)
             has_text[rows] = answers.evidence.has_text
             if self._record:
@@ -140,10 +139,12 @@ class WithSample:
         for stranger in strangers:
             corpus.found.add("Sampled authors left out because no author of this language has their id", stranger)
 
-    def counts(self, members: np.ndarray) -> dict[str, int]:
+    def counts(self, members: np.ndarray) -> AuthorCounts:
         _, has_text, states, in_training = (column[members] for column in self._authors)
-        masks = {"undetermined": ~has_text, "labelled": states >= 0, "uncoded": states == UNCODED}
-        return {name: int(mask.sum()) for name, mask in (masks | {"in_training": in_training}).items()}
+        undetermined, labelled, uncoded, known = np.sum(
+            [~has_text, states >= 0, states == UNCODED, in_training], 1
+        ).tolist()
+        return {"undetermined": undetermined, "labelled": labelled, "uncoded": uncoded, "in_training": known}
 
     def estimate(self, group: Hashable, members: np.ndarray, rng: np.random.Generator) -> Estimate:
         probabilities, _, states, in_training = (column[members] for column in self._authors)

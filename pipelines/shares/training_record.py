@@ -9,13 +9,13 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from upath import UPath
 
 from gp_models.core.author import Author
-from gp_models.stacking.duplicates import ItemIndex, Items
-from gp_models.system.files import PathLike, reachable
+from gp_models.training.duplicates import ItemIndex, Items
 from pipelines.corpus.base import Problems
 from pipelines.corpus.leaks import Traces
-from pipelines.storage.run_folder import PREDICTIONS, TRACES
+from pipelines.storage.run_files import PREDICTIONS, TRACES
 
 # Our CSV files put an apostrophe before a text that a spreadsheet would run.
 _ESCAPE = re.compile(r"^'(?=[=+\-@\t\r])")
@@ -37,9 +37,11 @@ class TrainingRecord:
         self._is_serial = np.array([name == "#" or sizes[name] >= _FEWEST_IN_SERIES for name in series])
 
     @classmethod
-    def open(cls, run: PathLike, labels: Sequence[str], problems: Problems) -> Self | None:
+    def open(cls, run: UPath | None, labels: Sequence[str], problems: Problems) -> Self | None:
         """None if a file is gone, or was edited so that its rows no longer follow the other's."""
-        hashes, predictions = reachable(run) / TRACES, reachable(run) / PREDICTIONS
+        if run is None:
+            return None
+        hashes, predictions = run / TRACES, run / PREDICTIONS
         try:
             traces = Traces.parse(hashes.read_bytes(), str(hashes))
             table = pd.read_csv(io.BytesIO(predictions.read_bytes()), dtype=str, keep_default_na=False)
@@ -64,14 +66,14 @@ class TrainingRecord:
         is_same = (by_id >= 0) & (~self._is_serial[by_id] | (by_posts == by_id))
         if (undecided := ~is_same & (by_posts >= 0)).any():
             # Accounts with the same posts may be different people, as in a group blog. Then only the id tells.
-            is_same |= undecided & (by_id >= 0) & (self._twin_groups[by_id] == self._twin_groups[by_posts])
-            by_posts[self._twins_disagree[by_posts]] = -1
+            is_same |= undecided & (by_id >= 0) & (self._main_accounts[by_id] == self._main_accounts[by_posts])
+            by_posts[self._duplicates_disagree[by_posts]] = -1
         return np.where(is_same, by_id, by_posts)
 
     @cached_property
-    def _twin_groups(self) -> np.ndarray:
-        return self._traces.leaders()
+    def _main_accounts(self) -> np.ndarray:
+        return self._traces.main_accounts()
 
     @cached_property
-    def _twins_disagree(self) -> np.ndarray:
-        return np.isin(self._twin_groups, self._twin_groups[self.labels != self.labels[self._twin_groups]])
+    def _duplicates_disagree(self) -> np.ndarray:
+        return np.isin(self._main_accounts, self._main_accounts[self.labels != self.labels[self._main_accounts]])

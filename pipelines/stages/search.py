@@ -2,8 +2,9 @@
 
 import json
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -11,16 +12,19 @@ import numpy as np
 from upath import UPath
 
 from gp_models.errors import InputError
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from gp_models.system.files import PathLike, write_atomically
+from gp_models.training.out_of_fold import OutOfFold
+from gp_models.training.training_set import TrainingSet, ViewData
 from pipelines.compute.resources import Pool, use_own_share
-from pipelines.console import progress
-from pipelines.errors import RunFailed
+from pipelines.compute.runtime import worker_errors_explained
+from pipelines.reporter import current_reporter
 from pipelines.scoring.metrics import search_score
-from pipelines.stages.dataset import Dataset
 from pipelines.stages.embeddings import EmbeddingCache
-from pipelines.stages.folds import FoldStore
+from pipelines.stages.folds import FitJob, FoldStore
 from pipelines.stages.search_space import SearchSpace, distributions
+from pipelines.stages.training_sets import deal_authors
 from pipelines.storage.run_folder import ray_storage
 
 SEARCH_FOLDS = 3
@@ -38,19 +42,19 @@ class Trial:
     error: str | None = None
 
 
-def search_part(dataset: Dataset, seed: int) -> Dataset:
+def search_part(data: TrainingSet, seed: int) -> TrainingSet:
     """Half of each label's authors, in folds of their own. The other half is kept for the reported accuracy."""
-    split, rng = dataset.split, np.random.default_rng(seed)
-    leads = split.has_text & (dataset.leaders == np.arange(len(split.labels)))
-    by_label = [rng.permutation(np.flatnonzero((split.labels == label) & leads)) for label in split.classes]
-    chosen = np.concatenate([own[: len(own) // 2] for own in by_label if len(own) >= 4] or [np.empty(0, int)])
-    rows = np.flatnonzero(np.isin(dataset.leaders, chosen))
-    authors, leaders = [dataset.authors[row] for row in rows], np.searchsorted(rows, dataset.leaders[rows])
+    split, rng = data.split, np.random.default_rng(seed)
+    is_main = data.has_text & (data.main_accounts == np.arange(len(split.labels)))
+    by_label = [rng.permutation(np.flatnonzero((split.labels == label) & is_main)) for label in split.classes]
+    chosen = np.concatenate([rows[: len(rows) // 2] for rows in by_label if len(rows) >= 4] or [np.empty(0, int)])
+    rows = np.flatnonzero(np.isin(data.main_accounts, chosen))
+    authors, main_accounts = [data.authors[row] for row in rows], np.searchsorted(rows, data.main_accounts[rows])
     try:
-        return Dataset.of(dataset.lang, authors, leaders, SEARCH_FOLDS, seed)
+        return deal_authors(data.lang, authors, main_accounts, SEARCH_FOLDS, seed)
     except InputError:
         raise InputError(
-            f"The language {dataset.lang!r} has too few authors to tune on: the search needs {2 * SEARCH_FOLDS} "
+            f"The language {data.lang!r} has too few authors to tune on: the search needs {2 * SEARCH_FOLDS} "
             "each of two labels. Use `train`, or add authors."
         ) from None
 
@@ -58,16 +62,33 @@ def search_part(dataset: Dataset, seed: int) -> Dataset:
 @dataclass(frozen=True)
 class Search:
     space: SearchSpace
-    parts: Sequence[Dataset]
+    parts: Sequence[TrainingSet]
     work: UPath
     seed: int
     weights: PathLike | None
 
-    def extract(self, recipe: Recipe) -> list[Any]:
-        return [part.extract(recipe, EmbeddingCache(self.weights)) for part in self.parts]
+    @property
+    def store(self) -> FoldStore:
+        return FoldStore(str(self.work / "search"), self.seed)
 
-    def store(self, settings: Mapping[str, Any]) -> FoldStore:
-        return FoldStore(str(self.work / "search"), self.space.recipe(settings), self.seed)
+    def extract(self, recipe: Recipe, known: Sequence[Sequence[ViewData]]) -> list[list[ViewData]]:
+        """For each part, its text views' data. Features that are `known` for that part are not extracted again."""
+        pretrained = Pretrained(embed=EmbeddingCache(self.weights), weights=self.weights)
+        return [
+            [part.view_data(view, pretrained, extracted) for view in recipe.text_views]
+            for part, extracted in zip(self.parts, known, strict=True)
+        ]
+
+    def probabilities(self, recipe: Recipe, part: TrainingSet, fold: int) -> np.ndarray:
+        return recipe.uncalibrated([self.store.scores(part.lang, view, fold) for view in recipe.text_views])
+
+    def out_of_fold(self, recipe: Recipe, pretrained: Pretrained) -> list[OutOfFold]:
+        """Of a finished trial, whose heads never saw the authors who are kept for scoring."""
+        fits = range(SEARCH_FOLDS)
+        return [
+            OutOfFold.of(part, recipe, partial(self.store.scores, part.lang), fits, pretrained, self.seed)
+            for part in self.parts
+        ]
 
     def finished_trials(self) -> list[Trial]:
         folder = self.work / "trials"
@@ -81,7 +102,7 @@ class Search:
             trials = 1
         done = self.finished_trials()
         if len(done) < trials:
-            with progress("Trials", trials, lambda: len(done)):
+            with current_reporter().progress("Trials", trials, lambda: len(done)):
                 self._run_on_tune(done, trials - len(done), pool)
         return done
 
@@ -91,16 +112,16 @@ class Search:
         if best.error:
             raise InputError(f"No trial of the search could be trained. {best.error}")
         defaults = self.space.defaults_in(self.space.text)
-        own = next((trial for trial in trials if trial.settings == defaults and trial.folds == SEARCH_FOLDS), None)
-        if own is None:
+        default = next((trial for trial in trials if (trial.settings, trial.folds) == (defaults, SEARCH_FOLDS)), None)
+        if default is None:
             return best
-        gains = self._is_right(best) * 1.0 - self._is_right(own)
-        return best if best.score - own.score > gains.std() / np.sqrt(len(gains)) else own
+        gains = self._is_right(best) * 1.0 - self._is_right(default)
+        return best if best.score - default.score > gains.std() / np.sqrt(len(gains)) else default
 
     def _is_right(self, trial: Trial) -> np.ndarray:
-        store, right = self.store(trial.settings), []
+        recipe, right = self.space.recipe(trial.settings), []
         for part, fold in product(self.parts, range(SEARCH_FOLDS)):
-            answers = store.recipe.head(0).own_probabilities(store.scores(part.lang, fold)).argmax(axis=1)
+            answers = self.probabilities(recipe, part, fold).argmax(axis=1)
             right.append(answers == part.split.targets[part.split.folds == fold])
         return np.concatenate(right)
 
@@ -130,7 +151,8 @@ class Search:
         )
         for trial in done:
             searcher.add_evaluated_point(trial.settings, trial.score)
-        trainable = tune.with_parameters(_run_trial, search=self, features=self.extract(self.space.recipe({})))
+        extracted = self.extract(self.space.recipe({}), [[] for _ in self.parts])
+        trainable = tune.with_parameters(_run_trial, search=self, extracted=extracted)
         results = tune.Tuner(
             tune.with_resources(trainable, {"cpu": 1, "gpu": pool.gpus}),
             tune_config=tune.TuneConfig(
@@ -151,31 +173,30 @@ class Search:
             ),
         ).fit()
         # Tune itself reports success even if every trial failed.
-        if results.num_errors:
-            raise RunFailed.during("The search", results.errors[0])
+        with worker_errors_explained("The search"):
+            for error in results.errors:
+                raise error
 
 
-def _run_trial(settings: dict[str, Any], search: Search, features: list[Any]) -> None:
+def _run_trial(settings: dict[str, Any], search: Search, extracted: list[list[ViewData]]) -> None:
     """A plain function, because Ray Train inside Tune deadlocks on two CPUs."""
     from ray import tune
 
     use_own_share()
-    store = search.store(settings)
-    if store.recipe.settings_of("extractor") != search.space.recipe({}).settings_of("extractor"):
-        features = search.extract(store.recipe)
-    scores, weights = [], []
+    recipe = search.space.recipe(settings)
+    views_by_part, scores, weights = search.extract(recipe, extracted), [], []
     for fold in range(SEARCH_FOLDS):
-        for part, own in zip(search.parts, features, strict=True):
-            if not store.has(part.lang, fold):
-                try:
-                    store.fit(part.lang, part.split, own, fold, keep_head=False)
-                except InputError as error:
-                    # Such as diverging: the worst of scores, and no reason to end the search.
-                    tune.report({"score": 0.0, "folds": 0, "refusal": str(error)})
-                    return
-            held = part.split.folds == fold
-            truth, has_text = part.split.labels[held], part.split.has_text[held]
-            probabilities = store.recipe.head(0).own_probabilities(store.scores(part.lang, fold)[has_text])
+        for part, views in zip(search.parts, views_by_part, strict=True):
+            try:
+                for data in views:
+                    search.store.fit({part.lang: data}, FitJob(part.lang, fold))
+            except InputError as error:
+                # Such as diverging: the worst of scores, and no reason to end the search.
+                tune.report({"score": 0.0, "folds": 0, "refusal": str(error)})
+                return
+            held_out = part.split.folds == fold
+            truth, has_text = part.split.labels[held_out], part.has_text[held_out]
+            probabilities = search.probabilities(recipe, part, fold)[has_text]
             scores.append(search_score(truth[has_text], probabilities, part.split.classes))
             weights.append(len(truth))
         tune.report({"score": float(np.average(scores, weights=weights)), "folds": fold + 1})

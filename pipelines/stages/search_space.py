@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from gp_models.errors import InputError
 from gp_models.recipe import Recipe
-from gp_models.registry import DEFAULT_TUNED_MODEL, MODELS
-from gp_models.stacking.fusion import RuleFusion
+from gp_models.registry import DEFAULT_TUNED_MODEL
+from gp_models.stacking.rule import RuleFusion
 from gp_models.system.files import PathLike, as_path
 from tune_spaces import Range, Space, SpaceError, built_in_spaces, parse_space
 
@@ -27,8 +27,8 @@ class SearchSpace:
     @classmethod
     def load(cls, name_or_file: PathLike, model: str | None, pinned: Mapping[str, Any]) -> Self:
         """Without a `model`, the space may list several. The space "default" is the one that suits the model."""
-        if name_or_file == "default" and model in MODELS:
-            name_or_file = MODELS[model].space
+        if name_or_file == "default" and model:
+            name_or_file = Recipe.configure(model).space
         content = read_yaml(name_or_file, built_in_spaces(), "--space")
         try:
             fixed = {*pinned, "model"} if model else set(pinned)
@@ -41,9 +41,9 @@ class SearchSpace:
                 {name: dimension for name, dimension in free.items() if name in _THRESHOLDS},
             )
             # A mistake should show now, and not in the thirtieth trial.
-            for each, (name, dimension) in product(models, free.items()):
+            for model_name, (name, dimension) in product(models, free.items()):
                 for value in _examples(dimension):
-                    space.recipe({"model": each, name: value})
+                    space.recipe({"model": model_name, name: value})
         except (SpaceError, InputError) as error:
             raise InputError(f"Cannot search the space {name_or_file}: {error}") from None
         return space
@@ -57,9 +57,11 @@ class SearchSpace:
         defaults, point = self.recipe({}), {}
         matches: list[Any]
         for name, dimension in space.items():
-            own = defaults.settings.get(name)
+            default = defaults.settings.get(name)
             if isinstance(dimension, Range):
-                matches = [own] if isinstance(own, int | float) and dimension.low <= own <= dimension.high else []
+                matches = (
+                    [default] if isinstance(default, int | float) and dimension.low <= default <= dimension.high else []
+                )
             else:
                 matches = [choice for choice in dimension if self.recipe({name: choice}) == defaults]
             if not matches:

@@ -28,26 +28,30 @@ class Study:
             grids = parse_study(content)
             known = {name: Recipe.configure(str(name)).settings for grid in grids for name in grid.choices["model"]}
             # One that no model has goes to them all, and is refused there.
-            unknown = {key for key in pinned if not any(key in own for own in known.values())}
+            unknown = {key for key in pinned if not any(key in settings for settings in known.values())}
             for grid in grids:
-                own = {}
+                in_chart = {}
                 for values in product(*grid.choices.values()):
                     settings = dict(zip(grid.choices, values, strict=True))
                     settings |= {key: pinned[key] for key in pinned if key in {*known[settings["model"]], *unknown}}
                     recipe = Recipe.configure(str(settings.pop("model")), settings)
-                    own[fingerprint(recipe.name, recipe.text_settings)] = recipe
-                recipes |= own
-                charts.append((grid.title, list(own)))
+                    in_chart[fingerprint(recipe.name, recipe.text_settings)] = recipe
+                recipes |= in_chart
+                charts.append((grid.title, list(in_chart)))
         except (SpaceError, InputError) as error:
             raise InputError(f"Cannot run the study {name_or_file}: {error}") from None
         return cls(recipes, charts)
 
 
+def feature_types(recipe: Recipe) -> str:
+    return "+".join(view.settings.get("features", view.name) for view in recipe.text_views)
+
+
 def changed_settings(recipe: Recipe) -> dict[str, str]:
     """Besides the features, how a recipe differs from its model's defaults, as `--set` would take it."""
     defaults = Recipe.configure(recipe.name).settings
-    changed = {key: value for key, value in recipe.for_saving().settings.items() if value != defaults[key]}
-    changed.pop("features", None)
+    changed = {key: value for key, value in recipe.for_saving().settings.items() if value != defaults.get(key)}
+    changed = {key: value for key, value in changed.items() if not key.endswith("features")}
 
     def as_text(value: Any) -> str:
         if isinstance(value, list):

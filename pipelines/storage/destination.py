@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pandas as pd
 import pyarrow as pa
-from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.system.files import (
@@ -20,7 +19,6 @@ from gp_models.system.files import (
     reachable,
     write_atomically,
 )
-from gp_models.system.layout import MODELS
 from pipelines.compute.shared_storage import refuse_job_folder
 from pipelines.storage.fingerprint import fingerprint
 from pipelines.storage.run_files import is_run_file, read_json
@@ -101,9 +99,3 @@ class TableDestination(Destination):
 
         write_table(self.path, batches_then_check(), schema)
         self._keep_checksums([self.path.name])
-
-
-def model_folder(run: PathLike) -> UPath:
-    """The input that a RUN stands for. The rest of a run's folder may hold the user's own files."""
-    root = reachable(run)
-    return root / MODELS if (root / MODELS).is_dir() else root

@@ -14,15 +14,16 @@ from upath import UPath
 
 from gp_models.core.author import MAX_CHARACTERS
 from pipelines.corpus.labels import ORDER_COLUMN
-from pipelines.report.charts import CHART_DPI
 from pipelines.storage.run_files import METRICS, PREDICTIONS, RESULTS
 from pipelines.storage.user_files import OutputKind
 
 Row = dict[str, str]
+# Our charts are told by it.
+CHART_DPI = 130
 
-_PREDICTION_COLUMNS = r"author,lang,gender,(p_[^,]+,)+gender_text,gender_photos,faces,note"
+_PREDICTION_COLUMNS = r"author,lang,([^,]+),(p_[^,]+,)+\1_text,\1_photos,faces,note"
 _FACE_COLUMNS = "photo,status,faces,female,male(,boxes,scores,p_female)?"
-_SAMPLE_COLUMNS = f"author,gender,lang,text(,{ORDER_COLUMN})?"
+_SAMPLE_COLUMNS = f"author,(gender,lang,text|[^,]+,lang,text,{ORDER_COLUMN})"
 _SHARE_COLUMNS = "(group,authors,undetermined,labelled,status,method,reason|group,versus),label,estimate,low,high"
 _STUDY_COLUMNS = r"lang,model,features,settings,(\w+,)+p_value,ties_best"
 
@@ -83,10 +84,10 @@ def _is_table(file: UPath, columns: str, is_as_written: Callable[[Row], bool] = 
 
 def _is_models_answer(row: Row) -> bool:
     """The model answers with its likeliest label, and only from a view. Any other answer was typed in."""
-    if not (answer := row["gender"]):
+    if not (answer := row[task := list(row)[2]]):
         return True
     is_likeliest = float(row[f"p_{answer}"]) == max(float(row[name]) for name in row if name.startswith("p_"))
-    has_view = answer == row["gender_text"] or bool(row["gender_photos"])
+    has_view = answer == row[f"{task}_text"] or bool(row[f"{task}_photos"])
     return is_likeliest and has_view and not row["note"].startswith("confidence below")
 
 
@@ -179,7 +180,7 @@ def blank_sample(drawn_ids: Callable[[], Sequence[str]]) -> OutputKind:
         def is_blank(row: Row) -> bool:
             place = next(places)
             if ORDER_COLUMN in row:
-                return not row["gender"] and row[ORDER_COLUMN] == str(place + 1)
+                return not list(row.values())[1] and row[ORDER_COLUMN] == str(place + 1)
             return not row["gender"] and row["author"] in (drawn_ids()[place], f"'{drawn_ids()[place]}")
 
         return _is_table(file, _SAMPLE_COLUMNS, is_blank)

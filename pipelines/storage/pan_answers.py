@@ -6,11 +6,12 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from gp_models.core.author import UNKNOWN_LANGUAGE
-from gp_models.saving.model_folder import load_profiler
+from gp_models.core.task import ANSWER, PHOTOS_ANSWER, TEXT_ANSWER
+from gp_models.profiler import Profiler
 from gp_models.system.files import PathLike, files_under, reachable, safe_name, write_atomically
-from pipelines.console import warn
 from pipelines.corpus import Corpus
-from pipelines.storage.destination import Destination, model_folder
+from pipelines.reporter import warn
+from pipelines.storage.destination import Destination
 from pipelines.storage.earlier_outputs import PAN_ANSWERS
 from pipelines.storage.tables import xml_text
 
@@ -18,11 +19,11 @@ from pipelines.storage.tables import xml_text
 class PanDestination(Destination):
     """The scorer crashes on any other file in a language's folder, so all files there are checked."""
 
-    def __init__(self, output: PathLike, run: PathLike, corpus: Corpus, overwrite: bool) -> None:
+    def __init__(self, output: PathLike, profiler: Profiler, corpus: Corpus, overwrite: bool) -> None:
         self.path = reachable(output)
         self._answers = {_answer_name(author.lang, author.id) for author in corpus}
         unnamed = {name for name in self._answers if name.startswith(f"{UNKNOWN_LANGUAGE}/")}
-        if unnamed and len(known := list(load_profiler(run).languages)) == 1:
+        if unnamed and len(known := list(profiler.languages)) == 1:
             # Their answers go under the model's language.
             renamed = {f"{safe_name(known[0])}/{name.partition('/')[2]}" for name in unnamed}
             self._answers = self._answers - unnamed | renamed
@@ -32,7 +33,7 @@ class PanDestination(Destination):
             for file in files_under(self.path / lang)
         } - self._answers
         names = sorted(self._answers | self._others)
-        super().__init__(PAN_ANSWERS, self.path, names, [corpus, model_folder(run)], overwrite)
+        super().__init__(PAN_ANSWERS, self.path, names, [corpus, profiler.folder], overwrite)
 
     def write_batches(self, batches: Iterable[pd.DataFrame]) -> None:
         """The scorer counts a missing label as wrong, so each view always carries a best guess."""
@@ -40,12 +41,12 @@ class PanDestination(Destination):
             for batch in batches:
                 likeliest = batch.filter(regex="^p_").idxmax(axis=1).str.removeprefix("p_")
                 for row, guess in zip(batch.to_dict("records"), likeliest, strict=True):
-                    combined = row["gender"] or guess
+                    combined = row[ANSWER] or guess
                     values = {
                         "id": row["author"],
                         "lang": row["lang"],
-                        "gender_txt": row["gender_text"] or combined,
-                        "gender_img": row["gender_photos"] or combined,
+                        "gender_txt": row[TEXT_ANSWER] or combined,
+                        "gender_img": row[PHOTOS_ANSWER] or combined,
                         "gender_comb": combined,
                     }
                     answer = ElementTree.Element("author", {key: xml_text(text) for key, text in values.items()})

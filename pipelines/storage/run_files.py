@@ -19,7 +19,8 @@ _ANY_LANGUAGE, _LANGUAGE_CODE = r"[^./\\:\x00][^/\\:\x00]*", "[a-z]{2,3}"
 
 
 def _is_run_name(name: str, lang: str) -> bool:
-    by_language = rf"{MODELS}/{lang}/(README\.md|(head-\d+|second-level)\.safetensors)|charts/{lang}-\d+\.png"
+    # Format 2 calls the stack's file second-level.
+    by_language = rf"{MODELS}/{lang}/(README\.md|(head-\d+|stack|second-level)\.safetensors)|charts/{lang}-\d+\.png"
     return name in _FIXED_NAMES or bool(re.fullmatch(by_language, name))
 
 

@@ -5,23 +5,19 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike, as_bytes, as_path, is_local, reachable
 from pipelines.compute.shared_storage import refuse_job_folder
-from pipelines.console import say
+from pipelines.reporter import say
 from pipelines.storage.earlier_outputs import run_output
 from pipelines.storage.fingerprint import code_hash, fingerprint
 from pipelines.storage.run_files import (
     METRICS,
-    PREDICTIONS,
     RECORD,
-    REPORT,
-    RESULTS,
-    TRACES,
     WORK,
     names_at_risk,
     read_json,
@@ -31,8 +27,7 @@ from pipelines.storage.run_lock import locked
 from pipelines.storage.run_swap import RunSwap
 from pipelines.storage.user_files import Inputs, check_replaceable
 
-__all__ = ["METRICS", "PREDICTIONS", "REPORT", "RESULTS", "TRACES", "Run", "RunFolder", "ray_storage"]
-
+Metrics = TypeVar("Metrics")
 # Release 0.1.0 recorded a run's data and settings only in one hash with these, the hashes of its code.
 _FIRST_RELEASE_CODE = (
     "afbfd3eba76e929e1cdd39df156fd3f820e8ffeab46209b049e1194897b73125",
@@ -41,11 +36,11 @@ _FIRST_RELEASE_CODE = (
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Generic[Metrics]):
     """A finished run. It can be passed to `gp_models.load` in place of its folder."""
 
     path: UPath
-    metrics: dict[str, Any]
+    metrics: Metrics
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -68,7 +63,7 @@ class RunFolder:
         is_this_run = read_json(self.path / RECORD).get("fingerprint") == self._fingerprint
         return is_this_run and all((self.path / name).exists() for name in recorded_names(self.path))
 
-    def complete(self, compute: Callable[[UPath], Iterable[tuple[str, bytes | str]]], overwrite: bool) -> Run:
+    def complete(self, compute: Callable[[UPath], Iterable[tuple[str, bytes | str]]], overwrite: bool) -> Run[Any]:
         """Publish the files that `compute` makes in the work folder, unless this very run is there already."""
         with self.claim(overwrite):
             if not overwrite and self.is_finished:

@@ -12,8 +12,8 @@ from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.system.files import is_local
-from pipelines.console import say
 from pipelines.errors import RunFailed
+from pipelines.reporter import say
 
 _NAME = ".lock"
 HEARTBEAT_SECONDS = 3.0

@@ -12,7 +12,7 @@ from pipelines.demo.corpus import write_corpus
 from tests.helpers import TINY, set_options
 
 AUTHORS, PHOTOS, TRIALS = 48, 96, 5
-STAGES = {"photos": "PhotoWorker", "search": "ImplicitFunc", "folds": "RayTrainWorker"}
+STAGES = {"photos": "PhotosWorker", "search": "ImplicitFunc", "folds": "RayTrainWorker"}
 # At the first rate a network learns the planted word, and at the second nothing. Neither is the default.
 GOOD_RATE, BAD_RATE = 0.01, 0.000000001
 SETTINGS = {name: value for name, value in TINY.items() if name != "learning_rate"}

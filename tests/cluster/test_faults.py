@@ -6,6 +6,7 @@ import subprocess
 import pandas as pd
 import psutil
 import pytest
+from pyarrow.parquet import read_table
 from ray.cluster_utils import Cluster
 
 from tests.cluster.job import PHOTOS, STAGES, checked_predictions
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.cluster
 
 # The first of these files shows that a stage is under way, and has more to do.
 FIRST_RESULTS = {
-    "photos": "cache/photos/*/*/*.json",
+    "photos": "cache/photos/*/*.parquet",
     "search": "run/.unfinished-run/*/trials/*.json",
     "folds": "run/.unfinished-run/*/folds/*/*.scores.*",
 }
@@ -36,7 +37,8 @@ def start(job, cluster, folder):
 
 
 def photo_results(folder):
-    return {file.name: file.read_text() for file in folder.glob(FIRST_RESULTS["photos"])}
+    rows = (row for file in folder.glob(FIRST_RESULTS["photos"]) for row in read_table(file).to_pylist())
+    return {row["key"]: row for row in rows}
 
 
 @pytest.fixture(scope="module")

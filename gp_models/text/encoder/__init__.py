@@ -1,1 +1,1 @@
-"""The pretrained encoder view's extract: posts -> one vector per author."""
+"""The `encoder` view: a pretrained transformer's embedding of each author's posts."""

@@ -1,72 +1,84 @@
-"""`ensemble`: `ngram`'s members, and two more on a pretrained encoder's view of the posts."""
+"""The `encoder` view: ridge classifiers on a frozen pretrained encoder's embedding of the posts."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import PositiveInt
 
-from gp_models.core.author import Author
-from gp_models.core.head import contests
+from gp_models.core.author import UNKNOWN_LANGUAGE, Author
+from gp_models.core.logit import one_vs_rest
 from gp_models.core.ridge import Ridge
 from gp_models.errors import InputError
-from gp_models.pretrained.encoders import Embed, Embeddings, EncoderSettings, LocalEmbedder
-from gp_models.text.features.extract import PostNgramExtractor
-from gp_models.text.features.ngrams import NgramBlocks
-from gp_models.text.linear.view import NgramHead
+from gp_models.pretrained.encoders import EncoderSettings
+from gp_models.pretrained.outputs import Pretrained
+from gp_models.text.features.extractors import TextExtractor
+from gp_models.view import ArrayFeatures, Head, View
 
-# The second member is a centroid, like those of the n-grams.
+# Under the second, little is left but the difference of the labels' means, as in `ngram`'s centroids.
 _PENALTIES = (0.3, 30.0)
-_MIXES = np.diag([0.7, 0.25])
 
 
 @dataclass(frozen=True)
-class EnsembleFeatures(NgramBlocks):
-    embeddings: Embeddings
+class Embeddings(ArrayFeatures):
+    """`encoders` has the identity of the weights behind each vector."""
 
-    def __getitem__(self, rows: np.ndarray) -> Self:
-        embeddings = replace(self.embeddings, vectors=self.embeddings.vectors[rows])
-        return replace(super().__getitem__(rows), embeddings=embeddings)
+    vectors: np.ndarray
+    encoders: np.ndarray
 
 
-@dataclass(eq=False, repr=False)
-class EnsembleExtractor(PostNgramExtractor):
+@dataclass
+class EncoderExtractor(TextExtractor[Embeddings]):
+    lang: str = UNKNOWN_LANGUAGE
     encoder: str = "auto"
     encoder_layers: PositiveInt = 6
 
     def encoder_settings(self) -> EncoderSettings:
         return EncoderSettings.of(self.encoder, self.encoder_layers, self.lang)
 
-    def using(self, embed: Embed) -> Self:
-        self._embed = embed
-        return self
+    def extract(self, authors: Sequence[Author], pretrained: Pretrained) -> Embeddings:
+        settings = self.encoder_settings()
+        if pretrained.embed:
+            vectors = pretrained.embed(settings, authors)
+        else:
+            # Imported late, since it brings torch.
+            from gp_models.text.encoder.embedder import load_embedder
 
-    def variants(self, features: EnsembleFeatures, authors: list[Author]) -> EnsembleFeatures:
-        """They keep the author's own embedding, since encoding each anew would take a minute."""
-        return EnsembleFeatures(super()._extract(authors).blocks, features[np.zeros(len(authors), int)].embeddings)
+            vectors = load_embedder(settings, pretrained.weights).embed([author.posts for author in authors])
+        return Embeddings(vectors, np.full(len(authors), settings.identity(pretrained.weights)))
 
-    def _extract(self, authors: list[Author]) -> EnsembleFeatures:
-        if not hasattr(self, "_embed"):
-            self.using(LocalEmbedder())
-        return EnsembleFeatures(super()._extract(authors).blocks, self._embed(self.encoder_settings(), authors))
+    def extract_variants(self, variants: Sequence[Author], original: Embeddings, pretrained: Pretrained) -> Embeddings:
+        """They keep the author's embedding, since encoding each anew would take a minute."""
+        return original[np.zeros(len(variants), int)]
 
 
-@dataclass(eq=False, repr=False)
-class EnsembleHead(NgramHead):
-    def fit(self, features: Any, labels: Any) -> Self:
-        sides, embeddings = contests(self._fit_classes(len(features), labels)), features.embeddings
-        self.encoder_, self.ridges_ = embeddings.identity, Ridge.fit_each(embeddings.vectors, sides, _PENALTIES)
-        return super().fit(features, labels)
+@dataclass
+class EncoderHead(Head[Embeddings]):
+    def learn(self, features: Embeddings, targets: np.ndarray) -> None:
+        self.encoder_ = str(features.encoders[0])
+        self.ridges_ = Ridge.fit_each(features.vectors, one_vs_rest(targets), _PENALTIES)
+
+    def scores(self, features: Embeddings) -> np.ndarray:
+        if (features.encoders != self.encoder_).any():
+            raise InputError("The encoder's files are not those that this model was trained with. Check `weights=`.")
+        return np.dstack([ridge.scores(features.vectors) for ridge in self.ridges_])
 
     @property
     def members(self) -> list[str]:
-        return [*super().members, *["encoder"] * len(_PENALTIES)]
+        return [""] * len(_PENALTIES)
 
-    def mixes(self, members: int) -> np.ndarray:
-        return np.hstack([super().mixes(members - len(_PENALTIES)), _MIXES])
+    @staticmethod
+    def blends(members: int) -> np.ndarray:
+        """On the scale of `ngram`'s, to which `ensemble` adds them."""
+        return np.diag([0.7, 0.25])
 
-    def scores(self, features: Any) -> np.ndarray:
-        by_ngrams = super().scores(features)
-        if features.embeddings.identity != self.encoder_:
-            raise InputError("The encoder's files are not those that this model was trained with. Check --weights.")
-        return np.dstack([by_ngrams, *(ridge.scores(features.embeddings.vectors) for ridge in self.ridges_)])
+
+ENCODER = View(
+    "Linear models on a pretrained encoder's reading of the posts.",
+    EncoderExtractor,
+    EncoderHead,
+    stacked=True,
+    copies=1500,
+    space="encoder",
+    reveals="weights on an encoder's output, and no author's embedding",
+)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numba import njit
 from scipy import sparse
 
-from gp_models.core.parameters import parse_feature_type
+from gp_models.core.settings import parse_feature_type
 from gp_models.system.cores import map_on_cores
 from gp_models.text.features.keys import extend_key, positions_in, string_keys
 from gp_models.text.features.sequences import Sequences
@@ -62,6 +62,35 @@ class NgramCounts:
         bounds = bounds.astype(sparse.get_index_dtype(maxval=len(counts)))
         return sparse.csr_array((counts, columns, bounds), shape=(len(self), len(keys)))
 
+    def to_arrow(self) -> pa.StructArray:
+        """Of counts as they were extracted. Keys replace the columns, so that other batches' rows can follow.
+
+        `spellings` has the key, start and length of each n-gram whose known place is in this row's `symbols`.
+        """
+        bounds, by_place = np.append(0, self.ends), np.argsort(self.places, kind="stable")
+        rows = np.searchsorted(self.source.ends, self.places[by_place], side="right")
+        spellings = [self.keys[by_place], self.places[by_place] - self.source.starts[rows], self.lengths[by_place]]
+        columns = {
+            "keys": pa.LargeListArray.from_arrays(bounds, self.keys[self.columns]),
+            "counts": pa.LargeListArray.from_arrays(bounds, self.counts),
+            "symbols": self.source.to_arrow(),
+            "spellings": pa.LargeListArray.from_arrays(
+                np.searchsorted(rows, np.arange(len(bounds))),
+                pa.StructArray.from_arrays(spellings, ["key", "start", "length"]),
+            ),
+        }
+        return pa.StructArray.from_arrays(columns.values(), list(columns))
+
+    @classmethod
+    def from_arrow(cls, rows: pa.StructArray, name: str) -> Self:
+        used_keys, counts, symbols, spellings = rows.flatten()
+        source, bounds = Sequences.from_arrow(symbols), counts.offsets.to_numpy()
+        spelled_keys, starts, lengths = (field.to_numpy() for field in spellings.flatten().flatten())
+        keys, first = np.unique(spelled_keys, return_index=True)
+        places = source.starts[spellings.value_parent_indices().to_numpy()] + starts
+        entries = counts.flatten().to_numpy(), positions_in(keys, used_keys.flatten().to_numpy())
+        return cls(*entries, bounds[:-1], bounds[1:], keys, source, places[first], lengths[first], name)
+
 
 @dataclass(frozen=True)
 class NgramBlocks:
@@ -95,6 +124,13 @@ class NgramBlocks:
     def __getitem__(self, rows: np.ndarray) -> Self:
         return replace(self, blocks=tuple(block[rows] for block in self.blocks))
 
+    def to_arrow(self) -> pa.Table:
+        return pa.table([block.to_arrow() for block in self.blocks], [block.name for block in self.blocks])
+
+    @classmethod
+    def from_arrow(cls, table: pa.Table) -> Self:
+        return cls(tuple(NgramCounts.from_arrow(table[name].combine_chunks(), name) for name in table.column_names))
+
 
 def count_ngrams(sequences: Sequences, shortest: int, longest: int, name: str) -> NgramCounts:
     counts, columns, bounds, keys, places, lengths = _count(
@@ -111,7 +147,7 @@ def count_ngrams(sequences: Sequences, shortest: int, longest: int, name: str) -
 def column_users(matrix: sparse.csr_array, rows: np.ndarray | slice) -> np.ndarray:
     """How many of these rows hold each column."""
     bounds = matrix.indptr.astype(np.int64)
-    starts, ends = (np.ascontiguousarray(each[rows]) for each in (bounds[:-1], bounds[1:]))
+    starts, ends = (np.ascontiguousarray(ends[rows]) for ends in (bounds[:-1], bounds[1:]))
     return _column_sums(None, matrix.indices, starts, ends, matrix.shape[1])
 
 
@@ -177,20 +213,20 @@ def _count(
     table = _table_of(keys[:0], 0)
     distinct = 0
     for document, start in enumerate(starts):
-        own_keys, own_counts, own_places, own_lengths = _count_document(
+        found_keys, found_counts, found_places, found_lengths = _count_document(
             ids[start : ends[document]], symbol_keys, shortest, longest
         )
-        if 2 * (distinct + len(own_keys)) > len(table):
-            table = _table_of(keys[:distinct], 2 * (distinct + len(own_keys)))
-        for index, key in enumerate(own_keys):
+        if 2 * (distinct + len(found_keys)) > len(table):
+            table = _table_of(keys[:distinct], 2 * (distinct + len(found_keys)))
+        for index, key in enumerate(found_keys):
             slot = _find_slot(table, keys, key)
             if table[slot] < 0:
                 table[slot], keys[distinct] = distinct, key
-                places[distinct], lengths[distinct] = start + own_places[index], own_lengths[index]
+                places[distinct], lengths[distinct] = start + found_places[index], found_lengths[index]
                 distinct += 1
             columns[bounds[document] + index] = table[slot]
-            counts[bounds[document] + index] = own_counts[index]
-        bounds[document + 1] = bounds[document] + len(own_keys)
+            counts[bounds[document] + index] = found_counts[index]
+        bounds[document + 1] = bounds[document] + len(found_keys)
     size = bounds[-1]
     return counts[:size], columns[:size], bounds, keys[:distinct], places[:distinct], lengths[:distinct]
 

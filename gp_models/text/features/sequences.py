@@ -47,6 +47,15 @@ class Sequences:
     def __getitem__(self, rows: np.ndarray) -> Self:
         return replace(self, starts=self.starts[rows], ends=self.ends[rows])
 
+    def to_arrow(self) -> pa.LargeListArray:
+        ids, bounds = _encode(self.ids, self.starts, self.ends, np.arange(len(self.keys), dtype=np.int32))
+        return pa.LargeListArray.from_arrays(bounds, self.symbols.take(ids))
+
+    @classmethod
+    def from_arrow(cls, documents: pa.LargeListArray) -> Self:
+        encoded, bounds = documents.flatten().dictionary_encode(), documents.offsets.to_numpy()
+        return cls.from_ids(encoded.dictionary, encoded.indices.to_numpy(), bounds[:-1], bounds[1:])
+
     def lowercased(self) -> Self:
         return self.from_ids(pc.utf8_lower(self.symbols), self.ids, self.starts, self.ends)
 

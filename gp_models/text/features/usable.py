@@ -14,7 +14,7 @@ _EMOJI = "EMOJI"
 _READABLE_SHARE = 0.2
 
 
-def count_signs(authors: Iterable[Author]) -> list[Counter[str]]:
+def count_letters(authors: Iterable[Author]) -> list[Counter[str]]:
     """Each author's letters by script, and emoji, outside links and mentions."""
     scripts: dict[int, str] = {}
     counted = []

@@ -1,30 +1,43 @@
-"""`ngram`'s head: three linear models on each type of n-gram. docs/models.md explains each."""
+"""The `ngram` view: three linear models on each type of n-gram. docs/models.md explains each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, TypedDict
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy import sparse
 
-from gp_models.core.head import Cues, Head, both_sides, contests
+from gp_models.core.logit import margins_by_label, one_vs_rest
 from gp_models.system.cores import map_on_cores
+from gp_models.text.features.extractors import PostNgramExtractor
 from gp_models.text.features.ngrams import NgramBlocks, NgramCounts, column_users
-from gp_models.text.features.vocabulary import choose_vocabulary
+from gp_models.text.features.vocabulary import Vocabulary, choose_vocabulary
 from gp_models.text.linear.svm import fit_svm, normalized_products
+from gp_models.view import Cues, Head, View
 
 _MEMBERS = ("tfidf", "contrast", "centroid")
 # Where the signal is weak, the centroids do best alone.
-_MIXES = ((2, 1, 0), (0, 0, 1))
+_BLENDS = ((2, 1, 0), (0, 0, 1))
 # Six would do for accuracy, but leave enough noise in the intercept to move a group's share by a point.
 _EPOCHS = 9
 # So strong a penalty leaves little but the difference of the labels' mean rows.
 _CENTROID_PENALTY, _CENTROID_EPOCHS, _CENTROID_IDF_POWER = 10.0, 4, 1.5
 
 
-@dataclass(eq=False, repr=False)
-class NgramHead(Head):
+class _Block(TypedDict):
+    """The models on one type of n-gram. Its arrays have a column for each one-vs-rest problem and member."""
+
+    terms: Vocabulary
+    scales: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+    # They turn a weight into the effect of one use by a typical author.
+    typical_factors: np.ndarray
+
+
+@dataclass
+class NgramHead(Head[NgramBlocks]):
     min_authors: Annotated[int, Field(ge=2)] = 2
     max_terms: PositiveInt | None = 500_000
     penalty: PositiveFloat = 0.3
@@ -33,68 +46,61 @@ class NgramHead(Head):
     smoothing: PositiveFloat = 10.0
     random_state: NonNegativeInt = 0
 
-    def fit(self, features: NgramBlocks, labels: Any) -> Self:
-        sides = contests(self._fit_classes(len(features), labels))
-        self.views_ = [counts.name for counts in features.blocks]
+    def learn(self, features: NgramBlocks, targets: np.ndarray) -> None:
+        self.feature_types_ = [counts.name for counts in features.blocks]
         # One block at a time, since each holds a copy of its counts.
-        self.blocks_ = [self._fit_block(counts, sides) for counts in features.blocks]
-        return self
+        self.blocks_ = [self._fit_block(counts, one_vs_rest(targets)) for counts in features.blocks]
 
     @property
     def members(self) -> list[str]:
-        return [view for view in self.views_ for _ in _MEMBERS]
+        return [name for name in self.feature_types_ for _ in _MEMBERS]
 
-    def mixes(self, members: int) -> np.ndarray:
-        return np.tile(_MIXES, members // len(_MEMBERS)) * len(_MEMBERS) / members
+    @staticmethod
+    def blends(members: int) -> np.ndarray:
+        return np.tile(_BLENDS, members // len(_MEMBERS)) * len(_MEMBERS) / members
 
     def scores(self, features: NgramBlocks) -> np.ndarray:
-        self._check_fitted()
-
         def margins(index: int) -> np.ndarray:
             block = self.blocks_[index]
             products, _ = _products(block["terms"].log_counts(features.blocks[index]), block)
             return _by_member(products + block["intercepts"])
 
-        return both_sides(np.concatenate(map_on_cores(margins, range(len(self.blocks_))), axis=2))
-
-    def predict_proba(self, features: NgramBlocks) -> np.ndarray:
-        return self.own_probabilities(self.scores(features))
+        return margins_by_label(np.concatenate(map_on_cores(margins, range(len(self.blocks_))), axis=2))
 
     def cues(self, weights: np.ndarray, features: NgramBlocks | None = None) -> Iterator[Cues]:
-        for index, (view, block) in enumerate(zip(self.views_, self.blocks_, strict=True)):
+        for index, (name, block) in enumerate(zip(self.feature_types_, self.blocks_, strict=True)):
             terms, effects = block["terms"].terms, block["weights"] * block["typical_factors"]
             if features is not None:
                 row = block["terms"].log_counts(features.blocks[index])
                 terms = terms.take(row.indices)
                 effects = block["weights"][row.indices] * row.data[:, None] * _products(row, block)[1]
-            by_member = both_sides(_by_member(effects))
+            by_member = margins_by_label(_by_member(effects))
             stacked = by_member @ weights[index * len(_MEMBERS) :][: len(_MEMBERS)]
-            # The stack may subtract a whole view to correct the others. Its terms would then seem to mean the opposite.
-            if features is not None or np.vdot(stacked, by_member @ _MIXES[0]) > 0:
-                yield Cues(view, terms, stacked)
+            # The stack may subtract one type to correct the others. Its terms would then seem to mean the opposite.
+            if features is not None or np.vdot(stacked, by_member @ _BLENDS[0]) > 0:
+                yield Cues(name, terms, stacked)
 
-    def _fit_block(self, counts: NgramCounts, sides: np.ndarray) -> dict[str, Any]:
-        """Its arrays have a column for each contest and member."""
+    def _fit_block(self, counts: NgramCounts, problems: np.ndarray) -> _Block:
         terms = choose_vocabulary(counts, self.min_authors, len(counts), self.max_terms)
         rows, idf, jobs = terms.log_counts(counts), terms.idf, []
         users = column_users(rows, slice(None))
-        for side in sides:
-            within, share = column_users(rows, side), side.mean()
+        for is_positive in problems:
+            within, share = column_users(rows, is_positive), is_positive.mean()
             odds = (within / share + 2 * self.smoothing) / ((users - within) / (1 - share) + 2 * self.smoothing)
             contrast = np.abs(np.log(odds, dtype=np.float32)) ** self.contrast_power
             jobs += [
-                (idf**self.idf_power, side, self.penalty, _EPOCHS),
-                (contrast, side, self.penalty, _EPOCHS),
-                (idf**_CENTROID_IDF_POWER, side, _CENTROID_PENALTY, _CENTROID_EPOCHS),
+                (idf**self.idf_power, is_positive, self.penalty, _EPOCHS),
+                (contrast, is_positive, self.penalty, _EPOCHS),
+                (idf**_CENTROID_IDF_POWER, is_positive, _CENTROID_PENALTY, _CENTROID_EPOCHS),
             ]
         weights, intercepts = zip(*map_on_cores(lambda job: fit_svm(rows, *job, self.random_state), jobs), strict=True)
-        block = {
-            "terms": terms,
-            "scales": np.column_stack([job[0] for job in jobs]),
-            "weights": np.column_stack(weights),
-            "intercepts": np.array(intercepts),
-        }
-        # They turn a weight into the effect of one use by a typical author.
+        block = _Block(
+            terms=terms,
+            scales=np.column_stack([job[0] for job in jobs]),
+            weights=np.column_stack(weights),
+            intercepts=np.array(intercepts),
+            typical_factors=np.empty(0),
+        )
         sample = rows[np.arange(0, len(counts), 1 + len(counts) // 50)]
         return block | {"typical_factors": np.median(_products(sample, block)[1], axis=0)}
 
@@ -103,5 +109,8 @@ def _by_member(columns: np.ndarray) -> np.ndarray:
     return columns.reshape(len(columns), columns.shape[1] // len(_MEMBERS), len(_MEMBERS))
 
 
-def _products(rows: sparse.csr_array, block: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+def _products(rows: sparse.csr_array, block: _Block) -> tuple[np.ndarray, np.ndarray]:
     return normalized_products(rows.data, rows.indices, rows.indptr, block["weights"], block["scales"])
+
+
+NGRAM = View("Linear models on word and character n-grams.", PostNgramExtractor, NgramHead, stacked=True, space="ngram")

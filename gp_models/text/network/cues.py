@@ -1,25 +1,22 @@
 """What the network relies on: each winning window and term, weighed by its activation times its gradient."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import torch
 from torch import Tensor
 
-from gp_models.core.head import Cues
 from gp_models.text.features.vocabulary import Vocabulary
 from gp_models.text.network.layers import Inputs, MultiviewNetwork
 from gp_models.text.network.window_max import WindowMax
-
-if TYPE_CHECKING:
-    from gp_models.text.network.view import MultiviewClassifier
+from gp_models.view import Cues
 
 
-def term_cues(head: "MultiviewClassifier", network: MultiviewNetwork, inputs: Inputs | None) -> Cues:
+def term_cues(vocabularies: list[Vocabulary], network: MultiviewNetwork, inputs: Inputs | None) -> Cues:
     """Without an author, each term's effect as the only one of an otherwise empty text, at a typical weight."""
-    terms, weight = pa.concat_arrays([each.terms for each in head.terms_]), network.get_parameter("terms.weight")
+    terms = pa.concat_arrays([vocabulary.terms for vocabulary in vocabularies])
+    weight = network.get_parameter("terms.weight")
     if inputs is not None:
         row, (_, gradients) = inputs.tfidf, _activations(network, inputs)["terms"]
         effects = (weight.detach().cpu().numpy()[row.indices] @ gradients.T) * row.data[:, None]
@@ -37,14 +34,14 @@ def term_cues(head: "MultiviewClassifier", network: MultiviewNetwork, inputs: In
     return Cues("terms", terms, effects / np.sqrt(max(1, len(terms) / 50)))
 
 
-def window_cues(head: "MultiviewClassifier", network: MultiviewNetwork, inputs: Inputs) -> Iterator[Cues]:
+def window_cues(chars: Vocabulary, words: Vocabulary, network: MultiviewNetwork, inputs: Inputs) -> Iterator[Cues]:
     activations = _activations(network, inputs)
-    branches = ("chars", inputs.chars[0], head.chars_, ""), ("words", inputs.words[0], head.words_, " ")
+    branches = ("chars", inputs.chars[0], chars, ""), ("words", inputs.words[0], words, " ")
     for name, ids, vocabulary, joiner in branches:
         values, gradients = activations[name]
         windows = _winning_windows(getattr(network, name).first, ids, vocabulary, joiner)
         distinct, owners = np.unique(windows, return_inverse=True)
-        effects = np.column_stack([np.bincount(owners, own * values, len(distinct)) for own in gradients])
+        effects = np.column_stack([np.bincount(owners, gradient * values, len(distinct)) for gradient in gradients])
         yield Cues(f"windows of {name}", pa.array(distinct.tolist(), pa.large_string()), effects)
 
 

@@ -20,7 +20,7 @@ _MOST_EPOCHS = 20
 
 @dataclass(frozen=True)
 class Schedule:
-    """The fields are `MultiviewClassifier`'s settings of the same names."""
+    """The fields are `NetworkHead`'s settings of the same names."""
 
     learning_rate: float
     convolution_rate: float

@@ -1,19 +1,19 @@
-"""The text network as a scikit-learn head. The defaults are `multiview`'s, and docs/network.md explains each."""
+"""The `multiview` view: the text network as a head. docs/network.md explains each setting."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from gp_models.core.head import Cues, Head
-from gp_models.core.parameters import Share, ShareBelowOne, Windows
+from gp_models.core.settings import Share, ShareBelowOne, Windows
 from gp_models.errors import InputError
-from gp_models.text.features.extract import TextFeatures
 from gp_models.text.features.keys import positions_in
 from gp_models.text.features.sequences import Sequences
 from gp_models.text.features.vocabulary import Vocabulary, choose_vocabulary
+from gp_models.text.network.extractor import NetworkExtractor, NetworkFeatures
+from gp_models.view import Cues, ProbabilityHead, View
 
 # torch is imported late: a driver that only checks settings and moves weights has no use for it.
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ _FEWEST_AUTHORS = 2
 _WORD = r"[\pL\pN_]\pM*[\pL\pN_]"
 
 
-@dataclass(eq=False, repr=False)
-class MultiviewClassifier(Head):
+@dataclass
+class NetworkHead(ProbabilityHead[NetworkFeatures]):
     char_windows: Windows = (2, 3, 4)
     char_size: PositiveInt = 32
     word_windows: Windows = (1, 2, 3)
@@ -57,11 +57,10 @@ class MultiviewClassifier(Head):
     min_steps: PositiveInt = 85
     random_state: NonNegativeInt = 0
 
-    def fit(self, features: TextFeatures, labels: Any) -> Self:
+    def learn(self, features: NetworkFeatures, targets: np.ndarray) -> None:
         from gp_models.system.devices import best_device
         from gp_models.text.network.training_loop import fit_network, seeded
 
-        targets = self._fit_classes(len(features), labels)
         self.fit_vocabularies(features)
         with seeded(self.random_state, device := best_device()):
             network = self.new_network(features).to(device)
@@ -70,28 +69,25 @@ class MultiviewClassifier(Head):
         if not all(np.isfinite(weight).all() for weight in self.weights_.values()):
             raise InputError(f"Training diverged. Set a learning_rate below {self.learning_rate}.")
         self._network: MultiviewNetwork | None = None
-        return self
 
-    def predict_proba(self, features: TextFeatures) -> np.ndarray:
+    def predict_proba(self, features: NetworkFeatures) -> np.ndarray:
         from gp_models.text.network.training_loop import predict_logits
 
-        self._check_fitted()
-        if not len(features):
-            return np.empty((0, len(self.classes_)))
         return predict_logits(self._fitted_network(), self.inputs(features)).double().softmax(dim=1).numpy()
 
-    def cues(self, weights: np.ndarray, features: TextFeatures | None = None) -> Iterator[Cues]:
+    def cues(self, weights: np.ndarray, features: NetworkFeatures | None = None) -> Iterator[Cues]:
         from gp_models.text.network.cues import term_cues, window_cues
 
         network, inputs = self._fitted_network().eval(), None if features is None else self.inputs(features)
-        gain = self._gain(weights, features)
-        for cues in [term_cues(self, network, inputs), *(window_cues(self, network, inputs) if inputs else ())]:
-            yield Cues(cues.view, cues.terms, cues.effects * gain)
+        windows = window_cues(self.chars_, self.words_, network, inputs) if inputs else ()
+        scale = self.logit_scale(weights, features)
+        for cues in [term_cues(self.terms_, network, inputs), *windows]:
+            yield Cues(cues.part, cues.terms, cues.effects * scale)
 
-    def view_effects(self, weights: np.ndarray, features: TextFeatures) -> Iterator[tuple[str, np.ndarray]]:
-        return ((cues.view, cues.effects.sum(axis=0)) for cues in self.cues(weights, features))
+    def part_effects(self, weights: np.ndarray, features: NetworkFeatures) -> Iterator[tuple[str, np.ndarray]]:
+        return ((cues.part, cues.effects.sum(axis=0)) for cues in self.cues(weights, features))
 
-    def fit_vocabularies(self, features: TextFeatures) -> None:
+    def fit_vocabularies(self, features: NetworkFeatures) -> None:
         authors, fewest = len(features), _FEWEST_AUTHORS
         self.chars_ = choose_vocabulary(features.chars, fewest, authors, None)
         self.words_ = choose_vocabulary(
@@ -116,7 +112,7 @@ class MultiviewClassifier(Head):
             self.char_length_ = max(*map(len, _ids(features.chars, self.chars_)), *self.char_windows)
             self.word_length_ = max(*map(len, _ids(features.tokens, self.words_)), *self.word_windows)
 
-    def inputs(self, features: TextFeatures) -> "Inputs":
+    def inputs(self, features: NetworkFeatures) -> "Inputs":
         from gp_models.text.network.layers import Inputs
 
         chars, words = _ids(features.chars, self.chars_), _ids(features.tokens, self.words_)
@@ -134,7 +130,7 @@ class MultiviewClassifier(Head):
 
         return Schedule(**{field.name: getattr(self, field.name) for field in fields(Schedule)})
 
-    def new_network(self, features: TextFeatures | None = None) -> "MultiviewNetwork":
+    def new_network(self, features: NetworkFeatures | None = None) -> "MultiviewNetwork":
         """An untrained network for the fitted vocabularies, started from the features' word vectors if any."""
         from gp_models.text.network.layers import MultiviewNetwork, SparseLinear
         from gp_models.text.network.window_max import WindowMax
@@ -155,7 +151,9 @@ class MultiviewClassifier(Head):
         if (network := getattr(self, "_network", None)) is None:
             with torch.random.fork_rng([]):
                 network = self.new_network()
-            network.load_state_dict({name: torch.as_tensor(each) for name, each in self.weights_.items()}, assign=True)
+            network.load_state_dict(
+                {name: torch.as_tensor(array) for name, array in self.weights_.items()}, assign=True
+            )
             self._network = network.to(best_device())
         return network
 
@@ -169,3 +167,8 @@ def _ids(sequences: Sequences, vocabulary: Vocabulary) -> list[np.ndarray]:
 def _pad_end(ids: np.ndarray, length: int, window: int) -> np.ndarray:
     """As good as padding to `length`: past one whole window of padding, more only repeats the same scores."""
     return np.concatenate([ids, np.zeros(window, ids.dtype)])[:length]
+
+
+MULTIVIEW = View(
+    "A neural network that reads characters, words and word frequencies.", NetworkExtractor, NetworkHead, quick=False
+)

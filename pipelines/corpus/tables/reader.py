@@ -63,7 +63,7 @@ def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) ->
         problems.add("Tables without an author column, where each row is its own author", path.name)
 
     profiles: dict[str, _Profile] = {}
-    label_column = LabelColumn(str(path), options.label_map)
+    label_column = LabelColumn(str(path), options.label_map, options.label_column)
     posts = PostStore(_collect(table, columns, profiles, label_column, path), str(path))
     if not profiles:
         raise InputError(f"{path} has no rows.")
@@ -87,7 +87,7 @@ def read_table(path: UPath, options: TableOptions, guess_labels: bool = True) ->
             for combination in product(*lists):
                 yield author_id, list(map(clean, combination))
 
-    return Corpus(str(path), read, problems, cells=cells)
+    return Corpus(str(path), read, problems, cells=cells, task=label_column.task)
 
 
 def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tuple[int, str, Row]]:
@@ -117,7 +117,7 @@ def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tu
 
 def _is_one_per_author(path: UPath, options: TableOptions, header: str, author_header: str | None) -> bool:
     """A column that differs from post to post, such as a sentiment, is no author's label."""
-    column = LabelColumn(str(path), options.label_map)
+    column = LabelColumn(str(path), options.label_map, options.label_column)
     for number, author_id, row in rows_by_author(open_table(path, options), author_header, path):
         column.add(author_id, cell_text(row, header), number)
     try:

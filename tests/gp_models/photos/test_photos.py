@@ -19,10 +19,10 @@ from gp_models.photos.analyzer import PhotoAnalyzer
 from gp_models.photos.face_gender import PROMPT_VECTORS, classify_faces, crop_face
 from gp_models.pretrained import weights
 from gp_models.pretrained.encoders import EncoderSettings
-from gp_models.pretrained.photo_weights import CLIP, YUNET
-from gp_models.pretrained.photos import PhotoSettings
+from gp_models.pretrained.photos import CLIP, YUNET, PhotoSettings
+from pipelines.compute.runtime import Runtime
 from pipelines.demo.corpus import stock_photos
-from pipelines.stages.photos import PhotoCache, Photos
+from pipelines.stages.photos import PhotoCache, photo_digests
 
 (PORTRAIT, MIRRORED), SCENES = stock_photos()
 HAAR = PhotoSettings.for_detector("haar")
@@ -120,10 +120,12 @@ def test_faces_writes_a_row_per_file_and_caches_by_content_and_settings(tmp_path
 
     (folder / "a.JPG").rename(folder / "renamed.jpg")
     (folder / "b.jpg").write_bytes(MIRRORED)
-    photos = Photos([str(folder / "renamed.jpg"), str(folder / "b.jpg"), str(folder / "gone.jpg")])
-    assert PhotoCache(photos, HAAR, None).missing() == [str(folder / "b.jpg")]
+    photos = photo_digests([str(folder / "renamed.jpg"), str(folder / "b.jpg"), str(folder / "gone.jpg")])
     assert PhotoCache(photos, HAAR, None)[str(folder / "gone.jpg")].status.startswith("unreadable")
-    assert len(PhotoCache(photos, PhotoSettings("haar", 0, long_side=320), None).missing()) == 2
+    for settings, analyzed in (HAAR, [MIRRORED]), (PhotoSettings("haar", 0, long_side=320), [PORTRAIT, MIRRORED]):
+        with mock.patch.object(PhotoAnalyzer, "analyze", autospec=True, side_effect=PhotoAnalyzer.analyze) as analyze:
+            PhotoCache(photos, settings, None).fill(Runtime())
+        assert [call.args[1] for call in analyze.call_args_list] == [analyzed]
 
 
 def test_weights_that_cannot_be_had_name_the_file_the_option_and_the_other_detectors(tmp_path, monkeypatch):
@@ -131,7 +133,7 @@ def test_weights_that_cannot_be_had_name_the_file_the_option_and_the_other_detec
         raise ConnectionError
 
     monkeypatch.setattr(weights, "_download", offline)
-    with pytest.raises(InputError, match=r"yunet_2023mar\.onnx.*--weights.*retinaface.*haar"):
+    with pytest.raises(InputError, match=r"yunet_2023mar\.onnx.*`weights=`.*retinaface.*haar"):
         weights.locate(YUNET, tmp_path)
     (tmp_path / YUNET.file).write_bytes(b"an error page")
     with pytest.raises(InputError, match="SHA-256 differs"):

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gp_models.photos.vote import FaceCounts, vote
-from gp_models.stacking.fusion import Evidence, RuleFusion
+from gp_models.photos.faces_view import FaceCounts
+from gp_models.stacking.answers import Evidence
+from gp_models.stacking.rule import RuleFusion, vote
 
 CLASSES = np.array(["female", "male"])
 

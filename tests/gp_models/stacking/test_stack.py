@@ -1,5 +1,7 @@
 """Calibration and learned fusion, on scores whose truth is known."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,14 +12,20 @@ from sklearn.svm import LinearSVC
 
 from gp_models import Author
 from gp_models.core.logit import softmax
-from gp_models.photos.scenes import Scenes
-from gp_models.photos.vote import FaceCounts
+from gp_models.photos.faces_view import FaceCounts, FacesExtractor, FacesHead
+from gp_models.photos.whole_photos_view import Scenes, ScenesExtractor
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.pretrained.photos import SCENE_SIZE
-from gp_models.stacking.calibration import Calibration, ScoredTexts
-from gp_models.stacking.fusion import Evidence, RuleFusion
-from gp_models.stacking.learned_fusion import LearnedFusion, can_learn
+from gp_models.recipe import Recipe
+from gp_models.stacking.answers import Evidence
+from gp_models.stacking.calibration import Calibration, HeldOutScores
+from gp_models.stacking.fusion import LearnedFusion, OtherScores, fused_answers
+from gp_models.stacking.rule import RuleFusion
+from gp_models.stacking.split import Split
 from gp_models.text.features.shorten import shortened_copies
 from gp_models.text.linear.svm import fit_svm, normalized_products
+from gp_models.training.out_of_fold import OutOfFold
+from gp_models.training.training_set import TrainingSet
 from pipelines.scoring.diagnostics import calibration
 
 CLASSES, PRIOR = np.array(["female", "male"]), np.array([0.5, 0.5])
@@ -30,7 +38,7 @@ def scored_texts(count, seed, labels=2):
     lengths = np.where(is_whole, 5000, np.exp(rng.uniform(3, 8, count)))
     scores = np.eye(labels)[targets] * 1.5 * np.sqrt(lengths / 5000)[:, None] + rng.normal(size=(count, labels))
     scores[:, 0] += 0.5 * (lengths < 100)
-    return ScoredTexts(np.dstack([8 * scores, rng.normal(size=scores.shape)]), lengths, targets, is_whole)
+    return HeldOutScores(np.dstack([8 * scores, rng.normal(size=scores.shape)]), lengths, targets, is_whole)
 
 
 @pytest.mark.parametrize("labels", [2, 3])
@@ -53,7 +61,7 @@ def test_calibration_holds_at_every_length(labels):
 def test_a_papers_labels_are_kept_even_where_its_scores_are_worthless():
     texts = scored_texts(900, 0)
     logits = -texts.scores[:, :, 0] + texts.scores[:, :, 0].mean(axis=1, keepdims=True)
-    texts = ScoredTexts(np.dstack([logits, np.arcsinh(logits)]), texts.lengths, texts.targets, texts.is_whole)
+    texts = HeldOutScores(np.dstack([logits, np.arcsinh(logits)]), texts.lengths, texts.targets, texts.is_whole)
     probabilities = Calibration.fit(texts, np.eye(2), True).probabilities(texts.scores, texts.lengths)
     assert (probabilities.argmax(axis=1) == logits.argmax(axis=1)).all()
     assert probabilities.max() < 0.51
@@ -83,6 +91,20 @@ def test_the_solver_finds_liblinears_svm():
     np.testing.assert_allclose(ours[:, 0] + intercept, reference.decision_function(normalize(rows * scales)), atol=1e-3)
 
 
+def with_photos(text, targets, faces, scenes, main_accounts=None):
+    """Authors whose text has these probabilities, and whose photos have these features."""
+    authors, rows = [Author("")] * len(targets), np.arange(len(targets))
+    split = Split(CLASSES[targets], rows // 2 % 3)
+    data = TrainingSet("en", authors, split, rows if main_accounts is None else main_accounts)
+    fit = OutOfFold(data, Recipe.configure("ngram"), [], None, Pretrained(), 0)
+    vars(fit)["evidence"] = Evidence(text, faces)
+    with (
+        mock.patch.object(FacesExtractor, "extract", return_value=faces),
+        mock.patch.object(ScenesExtractor, "extract", return_value=scenes),
+    ):
+        return fit, fit.other_data
+
+
 def fused(agreement, scene_signal, count=1200):
     rng, targets = np.random.default_rng(0), np.arange(count) % 2
     text = softmax(np.outer(1.8 * rng.normal(0.9 * (2 * targets - 1), 1), [0, 1]))
@@ -90,9 +112,8 @@ def fused(agreement, scene_signal, count=1200):
     total = rng.binomial(photos, 0.5)
     male = rng.binomial(total, np.where(targets, agreement, 1 - agreement))
     scenes = Scenes(rng.normal(size=(count, SCENE_SIZE)) + scene_signal * targets[:, None], photos)
-    evidence = Evidence(text, FaceCounts(photos, 0 * photos, total - male, male))
-    fusion, answers = LearnedFusion.cross_fit(evidence, scenes, targets, np.arange(count) // 2 % 3, CLASSES)
-    return fusion, answers, RuleFusion().decide(evidence, CLASSES, PRIOR), CLASSES[targets]
+    fit, _ = with_photos(text, targets, FaceCounts(photos, 0 * photos, total - male, male), scenes)
+    return fit, fit.answers(fit.recipe), RuleFusion().decide(fit.evidence, CLASSES, PRIOR), CLASSES[targets]
 
 
 def test_useless_photos_change_no_answer_from_text():
@@ -115,21 +136,28 @@ def test_informative_faces_or_whole_photos_beat_the_text_and_the_rule(agreement,
 
 @pytest.fixture(scope="module")
 def fusion():
-    return fused(0.8, 0)[0]
+    fit = fused(0.8, 0)[0]
+    return LearnedFusion.fit(fit.evidence.text, fit._other_scores, fit.data.split.targets)
 
 
 @given(st.floats(0, 1) | st.just(np.nan), st.integers(0, 50), st.integers(0, 50))
 def test_learned_fusion_answers_the_likeliest_label_and_one_more_woman_never_speaks_for_a_man(fusion, p, female, male):
     faces = FaceCounts(np.array([5, 5]), np.zeros(2), np.array([female, female + 1]), np.array([male, male]))
-    scenes = Scenes(np.zeros((2, SCENE_SIZE)), faces.photos)
-    answers = fusion.decide(Evidence(np.array([[p, 1 - p]] * 2), faces), scenes, CLASSES, PRIOR)
+    scores = np.dstack([FacesHead().fit(faces, CLASSES).scores(faces), np.zeros((2, 2, 1))])
+    evidence, others = Evidence(np.array([[p, 1 - p]] * 2), faces), OtherScores(scores, np.full(3, "photos"))
+    answers = fused_answers(evidence, others, fusion.probabilities(evidence.text, others), CLASSES, PRIOR)
     assert answers.combined.tolist() == CLASSES[answers.probabilities.argmax(axis=1)].tolist()
     np.testing.assert_allclose(answers.probabilities.sum(axis=1), 1)
     assert answers.probabilities[1, 0] >= answers.probabilities[0, 0]
 
 
-def test_fusion_is_learned_only_from_enough_independent_authors_of_two_labels():
-    scenes, targets = Scenes(np.zeros((60, 1)), np.ones(60, int)), np.arange(60) % 2
-    assert can_learn(scenes, targets, np.arange(60))
-    assert not can_learn(scenes, targets, np.arange(60) % 20)
-    assert not can_learn(Scenes(scenes.means, targets), targets, np.arange(60))
+def test_a_view_joins_the_stack_only_with_enough_independent_authors_of_two_labels():
+    targets, rows = np.arange(60) % 2, np.arange(60)
+
+    def joined(photos, main_accounts):
+        faces, scenes = FaceCounts(photos, *[0 * photos] * 3), Scenes(np.zeros((60, 1)), photos)
+        return list(with_photos(np.full((60, 2), 0.5), targets, faces, scenes, main_accounts)[1])
+
+    assert joined(np.ones(60, int), rows) == ["faces", "whole_photos"]
+    assert not joined(np.ones(60, int), rows % 20)
+    assert not joined(targets, rows)

@@ -40,7 +40,7 @@ def test_it_answers_as_weka_does(name, case):
 
 def test_the_papers_winner_chooses_wekas_terms_from_the_texts():
     model, probabilities = fit_and_predict("briediene2017", 2)
-    assert len(model[-1].terms_[0]) == WEKA["from texts"]["terms"] > 1000
+    assert len(model.heads_["nbm"].terms_[0]) == WEKA["from texts"]["terms"] > 1000
     np.testing.assert_allclose(probabilities, WEKA["from texts"]["nbm"], atol=1e-9)
 
 
@@ -67,7 +67,7 @@ def test_kstar_still_decides_where_a_plain_product_underflows():
 
 
 def test_tokens_keep_case_emoji_single_letters_and_marks_and_drop_wekas_punctuation():
-    head = gp_models.create("nbm").fit(["Į kalną, a\u0328 🙂!", 'ir "į" (mišką)'], [0, 1])[-1]
+    head = gp_models.create("nbm").fit(["Į kalną, a\u0328 🙂!", 'ir "į" (mišką)'], [0, 1]).heads_["nbm"]
     assert sorted(head.terms_[0].terms.to_pylist()) == sorted(["Į", "kalną", "ą", "🙂", "ir", "į", "mišką"])
 
 

@@ -55,10 +55,10 @@ def test_packing_keeps_every_piece_whole(pieces):
 
 def test_the_cache_goes_by_posts_and_encodes_each_author_once(monkeypatch):
     authors = generate_authors("es", 3, 5)
-    first = EmbeddingCache()(SMALL, authors).vectors
+    first = EmbeddingCache()(SMALL, authors)
     monkeypatch.setattr(Embedder, "embed", mock.Mock(side_effect=AssertionError))
     renamed = [replace(each, id="other") for each in authors[::-1]]
-    np.testing.assert_array_equal(EmbeddingCache()(SMALL, renamed).vectors, first[::-1])
+    np.testing.assert_array_equal(EmbeddingCache()(SMALL, renamed), first[::-1])
     for settings, own in (replace(SMALL, layers=2), authors), (SMALL, [Author("", posts="new")]):
         with pytest.raises(AssertionError):
             EmbeddingCache()(settings, own)
@@ -72,7 +72,7 @@ def test_a_model_with_an_encoder_from_a_folder_finds_it_again_and_takes_no_other
     run = pipelines.train(authors, tmp_path / "run", model="ensemble", folds=3, settings=settings)
     assert run.metrics["languages"]["en"]["text_views"]["encoder"]["accuracy"] > 0.7
     assert str(tmp_path) not in (run.path / "models/profiler.json").read_text()
-    with pytest.raises(InputError, match="--weights with the folder that holds mine/"):
+    with pytest.raises(InputError, match="`weights=` with the folder that holds mine/"):
         gp_models.load(run).predict(authors)
 
     pipelines.predict(run, authors, tmp_path / "out.parquet", weights=folder.parent)

@@ -6,13 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-import gp_models
 from gp_models import Author
-from gp_models.text.features.extract import TextExtractor
 from gp_models.text.features.ngrams import count_ngrams
 from gp_models.text.features.normalize import join_posts, with_placeholders
 from gp_models.text.features.sequences import split_chars, split_tokens
 from pipelines.demo.corpus import generate_authors
+from tests.helpers import parts_of
 
 
 def spelt(sequences):
@@ -44,7 +43,7 @@ def test_tokens_keep_emoji_single_letters_and_marks():
 
 def test_only_arabic_is_reversed_post_by_post_and_words_keep_their_spelling():
     posts = ("ab cd", "ef @x")
-    features = TextExtractor(reverse_arabic=True).transform([Author("1", "ar", posts), Author("2", "en", posts)])
+    features = parts_of("martinc2018")[0]([Author("1", "ar", posts), Author("2", "en", posts)])
     assert ["".join(chars) for chars in spelt(features.chars)] == ["dc ba NOITNEM@ fe", "ab cd ef @MENTION"]
     assert spelt(features.tokens)[0] == ["cd", "ab", "@MENTION", "ef"]
 
@@ -61,8 +60,8 @@ def test_ngram_counts_equal_a_plain_count(documents, shortest, extra):
 
 def test_the_papers_tfidf_is_scikit_learns():
     authors = generate_authors("lt", 40, 0) + generate_authors("en", 14, 0, lean=4)
-    extractor, head = gp_models.create("martinc2018")
-    features = extractor.transform(authors)
+    extract, head = parts_of("martinc2018")
+    features = extract(authors)
     head.fit_vocabularies(features)
     documents = [with_placeholders(join_posts(each.posts), keep_hashtags=False) for each in authors]
     reference = TfidfVectorizer(min_df=10, max_df=0.8, sublinear_tf=True).fit(documents)
@@ -76,6 +75,6 @@ def test_the_papers_tfidf_is_scikit_learns():
 
 def test_the_paper_keeps_words_of_30_to_70_percent_of_the_documents():
     documents = [" ".join(f"in{count}" for count in (2, 3, 7, 8) if row < count) for row in range(10)]
-    extractor, head = gp_models.create("martinc2018")
-    head.fit_vocabularies(extractor.transform(documents))
+    extract, head = parts_of("martinc2018")
+    head.fit_vocabularies(extract(documents))
     assert sorted(head.words_.terms.to_pylist()) == ["in3", "in7"]

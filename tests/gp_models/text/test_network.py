@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
-import gp_models
 from benchmarks.plain_network import PlainNetwork, padded_batch
 from gp_models import Author
 from gp_models.text.network.window_max import WindowMax, torch_maxima
 from pipelines.demo.corpus import generate_authors
+from tests.helpers import parts_of
 
 
 @pytest.fixture(autouse=True)
@@ -24,10 +24,10 @@ def full_precision():
 def test_outputs_and_gradients_equal_the_plain_networks(device, labels):
     long = [Author("", "en", each.posts * (1 + n % 4)) for n, each in enumerate(generate_authors("en", 12, 0, lean=9))]
     authors = [*long, Author("", "en", ("rain",)), Author("", "en", ())]
-    extractor, head = gp_models.create("martinc2018", tfidf_min_authors=2)
+    extract, head = parts_of("martinc2018", tfidf_min_authors=2)
     # Fitted without the longest, so that cutting is compared as well as padding.
-    head.fit_vocabularies(extractor.transform([each for n, each in enumerate(authors) if n % 4 != 3]))
-    head.classes_, inputs = np.arange(labels), head.inputs(extractor.transform(authors))
+    head.fit_vocabularies(extract([each for n, each in enumerate(authors) if n % 4 != 3]))
+    head.classes_, inputs = np.arange(labels), head.inputs(extract(authors))
     assert head.word_length_ > 60
     torch.manual_seed(0)
     fast = head.new_network().to(device).eval()

@@ -47,10 +47,10 @@ def test_arabic_starts_from_its_unreversed_words_and_predicts_without_the_file(w
     (file := tmp_path / "ar.vec").write_bytes((folder / "ar.vec").read_bytes())
     settings = TINY | {"convolution_rate": 0, "vectors": str(tmp_path / "{lang}.vec"), "lang": "ar"}
     model = gp_models.create("martinc2018", **settings).fit(AUTHORS[:20], [each.label for each in AUTHORS[:20]])
-    words = model[-1].words_.terms.to_pylist()
+    words = model.heads_["multiview"].words_.terms.to_pylist()
     known = [word for word in words if word in reference.key_to_index]
     assert len(known) > 10
-    embedding = model[-1].weights_["words.first.embedding"][1:]
+    embedding = model.heads_["multiview"].weights_["words.first.embedding"][1:]
     np.testing.assert_allclose(embedding[list(map(words.index, known))], reference[known], atol=1e-6)
     file.unlink()
     assert len(model.predict(AUTHORS)) == len(AUTHORS)

@@ -10,12 +10,13 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 import gp_models
 import pipelines
 from gp_models import InputError
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from pipelines.demo.corpus import generate_authors
 from pipelines.scoring.significance import p_values_against_best, scores_with_intervals
-from pipelines.stages.dataset import datasets_by_language
-from pipelines.stages.nested import deal_groups, inner_answers
+from pipelines.stages.nested_study import inner_answers, outer_split
 from pipelines.stages.study import Study
+from pipelines.stages.training_sets import training_sets_by_language
 from tests.helpers import run_cli, write_csv
 
 AUTHORS = generate_authors("lt", 60, 0, lean=3)
@@ -88,14 +89,14 @@ def test_on_shuffled_labels_the_best_score_is_optimistic_and_the_nested_one_is_n
     assert np.mean(nested) == pytest.approx(0.5, abs=0.05)
 
 
-def test_the_choice_for_a_group_never_sees_that_groups_labels():
+def test_the_choice_for_an_outer_fold_never_sees_that_folds_labels():
     dataset, recipe = (
-        datasets_by_language(generate_authors("lt", 40, 0), 5, 0)[0],
+        training_sets_by_language(generate_authors("lt", 40, 0), 5, 0)[0],
         Recipe.configure("nbm", {"features": "token:2"}),
     )
-    groups, split, features = deal_groups(dataset, 0), dataset.split, dataset.extract(recipe)
-    flipped = replace(split, labels=np.where(groups == 0, "male", split.labels))
-    before, after = (inner_answers(recipe, 0, features, each, groups) for each in (split, flipped))
+    outer, views = outer_split(dataset, 0), [dataset.view_data(recipe.views[0], Pretrained())]
+    flipped = replace(outer, labels=np.where(outer.folds == 0, "male", outer.labels))
+    before, after = (inner_answers(recipe, views, split, 0) for split in (outer, flipped))
     np.testing.assert_array_equal(before[0], after[0])
     assert (before[1:] != after[1:]).any()
 

@@ -29,7 +29,7 @@ def run(tmp_path_factory):
     return pipelines.train(generate_authors("en", 80, 0, lean=1.6), tmp_path_factory.mktemp("run"), folds=3)
 
 
-@pytest.fixture(scope="module", params=["ngram", "nbm", "svm", "multiview", "martinc2018"])
+@pytest.fixture(scope="module", params=["ngram", "nbm", "svm", "multiview", "martinc2018", "ngram+svm"])
 def profiler(request):
     return fit_profiler(with_cues(generate_authors("en", 80, 0, lean=1)), request.param)
 
@@ -61,12 +61,13 @@ def without_inner_biases(head):
 @pytest.mark.parametrize("author", [WOMAN, MAN], ids=["woman", "man"])
 def test_the_views_account_for_all_of_the_answer_but_the_calibrations_constant(profiler, author):
     model = profiler.languages["en"]
-    model = replace(model, heads=[without_inner_biases(head) for head in model.heads])
+    heads = {view: without_inner_biases(head) for view, head in model.text_heads[0].items()}
+    model = replace(model, text_heads=[heads])
     profiler = replace(profiler, languages={"en": model})
     explanation = explain_author(profiler, author, 5)
 
-    # What the second level says of a text of this length for which every score is zero.
-    calibration, lengths = model.level.calibration, profiler.read("en", [author]).lengths
+    # What the stack says of a text of this length for which every score is zero.
+    calibration, lengths = model.stack.calibration, profiler.score_text("en", [author]).lengths
     female, male = calibration.probabilities(np.zeros((1, 2, len(calibration.weights))), lengths)[0]
     constant = np.log(male / female) * (1 if explanation["for"] == "male" else -1)
     views = explanation["views"]

@@ -11,7 +11,7 @@ import pytest
 import gp_models
 import pipelines
 from gp_models import Author, InputError
-from gp_models.registry import MODELS
+from gp_models.registry import model_names
 from pipelines.demo.corpus import generate_authors, stock_photos
 from tests.helpers import fit_profiler, imported_by, run_cli, save_profiler, write_csv
 
@@ -25,7 +25,7 @@ def run(tmp_path_factory):
     return save_profiler(fit_profiler(TRAINING), tmp_path_factory.mktemp("run"))
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*model_names(), "ngram+multiview"])
 def test_a_saved_and_moved_model_predicts_the_same(model, tmp_path):
     profiler = fit_profiler(TRAINING, model)
     moved = shutil.move(save_profiler(profiler, tmp_path / "first"), tmp_path / "second")
@@ -50,7 +50,7 @@ def test_a_model_trained_without_photos_uses_the_vote_and_the_rule(tmp_path):
     assert row["note"] == "the photos overruled an unsure text score; unusable photos: 1"
 
 
-@pytest.mark.parametrize(("lang", "reason"), [("lt", "the model lacks (lt"), ("und", "name one with --lang")])
+@pytest.mark.parametrize(("lang", "reason"), [("lt", "the model lacks (lt"), ("und", "needs one of: ar, en")])
 def test_a_language_that_the_model_lacks_is_undetermined(run, tmp_path, lang, reason):
     authors = [NEW[0], replace(NEW[1], lang=lang), NEW[-1]]
     result = pipelines.predict(run, authors, tmp_path / "out.parquet", prior={"female": 0.2})

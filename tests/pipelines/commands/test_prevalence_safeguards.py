@@ -110,8 +110,8 @@ def test_a_skewed_training_set_holds_or_is_withheld(tmp_path):
 
 def test_one_odd_topic_in_training_does_not_let_another_genre_pass(run, tmp_path):
     profiler = gp_models.load(run)
-    model = profiler.languages["en"]
-    model.level = replace(model.level, profile=replace(model.level.profile, limit=100.0))
+    training = profiler.training["en"]
+    profiler.training["en"] = replace(training, words=replace(training.words, limit=100.0))
     for name, content in profiler_files(profiler):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)

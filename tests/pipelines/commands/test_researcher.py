@@ -14,10 +14,9 @@ import pipelines
 from gp_models import Author, InputError
 from gp_models.recipe import Recipe
 from pipelines.demo.corpus import generate_authors, stock_photos
-from pipelines.stages.dataset import datasets_by_language
 from pipelines.stages.search import search_part
-from pipelines.stages.second_level import CrossFit
-from tests.helpers import imported_by, run_cli, write_csv
+from pipelines.stages.training_sets import training_sets_by_language
+from tests.helpers import imported_by, out_of_fold, run_cli, write_csv
 
 TRAINING, NEW = generate_authors("en", 300, 0, lean=1.6), generate_authors("en", 400, 1, lean=1.6)
 
@@ -40,10 +39,8 @@ def test_shuffled_labels_give_chance_and_no_confidence():
     for seed in range(12):
         labels = random.Random(seed).sample([each.label for each in NEW[:80]], 80)
         authors = [replace(each, label=label) for each, label in zip(NEW, labels, strict=False)]
-        (dataset,) = datasets_by_language(authors, 10, seed)
-        features = dataset.extract(recipe)
-        folds = [dataset.split.fit_fold(recipe.head(fold), features, fold) for fold in range(10)]
-        probabilities = CrossFit.of(dataset, recipe, folds, {}).probabilities
+        (dataset,) = training_sets_by_language(authors, 10, seed)
+        probabilities = out_of_fold(dataset, recipe, range(10)).probabilities
         accuracies.append(np.mean(probabilities.argmax(axis=1) == dataset.split.targets))
         confidences.append(probabilities.max(axis=1).mean())
     assert np.mean(accuracies) < 0.55
@@ -95,7 +92,7 @@ def test_min_confidence_empties_unsure_answers_and_a_prior_moves_the_odds(run, t
     "options", [{"prior": {"bot": 0.5}}, {"prior": {"female": 0.6, "male": 0.6}}, {"min_confidence": 70}]
 )
 def test_a_wrong_prior_or_confidence_is_refused(run, options):
-    with pytest.raises(InputError, match=r"--prior|--min-confidence"):
+    with pytest.raises(InputError, match=r"`prior=`|`min_confidence=`"):
         gp_models.load(run).predict(NEW[:1], **options)
 
 
@@ -132,7 +129,7 @@ def test_twins_share_a_fold_and_a_side_of_the_search_so_they_give_no_accuracy(tm
     assert (table.groupby(table["author"].str[:7])["fold"].nunique() == 1).all()
     assert run.metrics["languages"]["en"]["accuracy"]["text"] < 0.62
     assert "kept in one fold: 150" in run.metrics["problems"][0]
-    searched = [each.id[:7] for each in search_part(datasets_by_language(authors, 5, 0)[0], 0).authors]
+    searched = [each.id[:7] for each in search_part(training_sets_by_language(authors, 5, 0)[0], 0).authors]
     assert len(searched) == 2 * len(set(searched))
 
 

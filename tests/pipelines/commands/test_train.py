@@ -11,11 +11,13 @@ import pytest
 import gp_models
 import pipelines
 from gp_models import Author, InputError
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
+from pipelines.compute.jobs import Workload, run_jobs
 from pipelines.compute.runtime import Runtime
 from pipelines.demo.corpus import generate_authors
 from pipelines.errors import RunFailed
-from pipelines.stages.dataset import datasets_by_language
+from pipelines.stages.training_sets import training_sets_by_language
 from tests.helpers import TINY, run_cli, tiny, write_csv
 
 pytestmark = pytest.mark.ray
@@ -66,7 +68,7 @@ def test_the_run_folder_holds_results_and_no_pickle(run):
     assert names - {".lock"} == results | heads | {
         "models/profiler.json",
         "models/en/README.md",
-        "models/en/second-level.safetensors",
+        "models/en/stack.safetensors",
     }
     assert pipelines.evaluate(run, generate_authors("en", 30, 1, lean=3))["languages"]["en"]["accuracy"]["text"] > 0.85
 
@@ -77,10 +79,9 @@ def test_a_fold_on_ray_is_the_plain_fit_of_its_training_part(run):
     training = [each for each, is_held in zip(AUTHORS, held, strict=True) if each.has_text and not is_held]
     plain = gp_models.create("multiview", seed=3, **TINY).fit(training, [each.label for each in training])
     authors = [AUTHORS[row] for row in np.flatnonzero(held)]
-    saved = gp_models.load(run).languages["en"].heads[3]
-    np.testing.assert_allclose(
-        saved.predict_proba(plain[0].transform(authors)), plain.predict_proba(authors), atol=1e-3
-    )
+    saved = gp_models.load(run).languages["en"]
+    by_fold = saved.text_heads[3]["multiview"].predict_proba(saved.extract(authors, Pretrained())["multiview"])
+    np.testing.assert_allclose(by_fold, plain.predict_proba(authors), atol=1e-3)
 
 
 def test_the_same_seed_gives_the_same_result_whatever_the_workers_and_the_order(run, tmp_path):
@@ -157,10 +158,19 @@ def test_a_search_whose_trials_all_fail_fails(tmp_path, entry, error, message):
 
 
 def test_a_fold_that_diverges_is_the_users_mistake(tmp_path):
-    with pytest.raises(InputError, match="diverged"):
+    with pytest.raises(InputError, match=r"^Training diverged"):
         pipelines.train(
             AUTHORS, tmp_path, model="multiview", settings={"min_steps": 5, "learning_rate": 1e30}, workers=1
         )
+
+
+@pytest.mark.parametrize(("raised", "expected"), [(InputError, InputError), (KeyError, RunFailed)])
+def test_a_mistake_in_a_job_on_ray_data_reaches_the_driver_as_itself(raised, expected):
+    def job(message):
+        raise raised(message)
+
+    with pytest.raises(expected, match="the cause"):
+        list(run_jobs(job, ["the cause"], Workload("Test"), Runtime()))
 
 
 def test_the_classifiers_are_tuned_and_compared_on_ray(tmp_path):
@@ -200,6 +210,6 @@ def test_a_request_that_can_never_be_met_is_an_error(tmp_path):
 
 
 def test_folds_are_stratified_and_follow_the_seed():
-    first, second = (datasets_by_language(AUTHORS[:50], 5, seed)[0].split for seed in (0, 1))
+    first, second = (training_sets_by_language(AUTHORS[:50], 5, seed)[0].split for seed in (0, 1))
     assert pd.crosstab(first.folds, first.labels).to_numpy().tolist() == [[5, 5]] * 5
     assert (first.folds != second.folds).any()

@@ -15,7 +15,7 @@ import psutil
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from gp_models.pretrained.photo_weights import CLIP
+from gp_models.pretrained.photos import CLIP
 from gp_models.pretrained.weights import locate
 from pipelines.compute.runtime import Runtime
 from pipelines.demo.corpus import generate_authors
@@ -78,7 +78,7 @@ def demo(tmp_path_factory):
 
 
 def test_the_demo_uses_ray_data_tune_and_train(demo):
-    for worker in ("MapBatches(PhotoWorker)", "ImplicitFunc", "RayTrainWorker"):
+    for worker in ("Map(PhotosWorker)", "ImplicitFunc", "RayTrainWorker"):
         assert any(title.startswith("ray::") and worker in title for title in demo.titles), worker
 
 
@@ -112,7 +112,7 @@ def test_laptop_mode_leaves_no_process_no_file_at_home_and_no_noise(demo):
 def test_ctrl_c_leaves_no_process_and_the_same_command_continues_on_one_cpu(tmp_path):
     corpus = write_csv(tmp_path / "posts.csv", generate_authors("en", 40, 0))
     arguments = ["train", corpus, "-o", tmp_path / "run", "--model", "multiview", "--folds", 7]
-    arguments += [*set_options(TINY | {"min_steps": 100})]
+    arguments += [*set_options(TINY | {"min_steps": 40})]
     process = subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True, start_new_session=True)
     wait_until(lambda: list(tmp_path.rglob("*.scores.safetensors")))
     started = list(descendants(process))
@@ -126,8 +126,8 @@ def test_ctrl_c_leaves_no_process_and_the_same_command_continues_on_one_cpu(tmp_
     finished = len(list(tmp_path.rglob("*.scores.safetensors")))
     again = run_cli(*arguments, env=os.environ | {"RAY_OVERRIDE_RESOURCES": '{"CPU": 1}'})
     assert again.returncode == 0, again.stderr
-    # Seven folds and the refit.
-    assert f"Folds: {finished}/8 after 0 s" in again.stderr
+    # Seven folds, the refit and ten nested fits.
+    assert f"Folds: {finished}/18 after 0 s" in again.stderr
     assert len(pd.read_csv(tmp_path / "run/predictions.csv")) == 40
 
 

@@ -8,7 +8,7 @@ from gp_models import InputError
 from pipelines.corpus import as_corpus
 from pipelines.corpus.groups import read_groups
 from pipelines.demo.corpus import generate_authors
-from tests.helpers import run_cli
+from tests.helpers import ROOT, run_cli
 
 
 def groups_in(file, by, **options):
@@ -55,7 +55,8 @@ def test_one_id_in_two_languages_is_two_authors(tmp_path):
 
 
 @pytest.mark.parametrize(("rows", "message"), [(300, "300 groups, most of them of one"), (11_000, "more than 10,000")])
-def test_a_timestamp_is_refused_before_the_model_is_opened(tmp_path, rows, message):
+def test_a_timestamp_is_refused_before_any_author_is_scored(monkeypatch, tmp_path, rows, message):
     (file := tmp_path / "a.csv").write_text("author,text,at\n" + "".join(f"a{n % 50},x,{n}\n" for n in range(rows)))
+    monkeypatch.delattr("pipelines.commands.prevalence.Prediction")
     with pytest.raises(InputError, match=message):
-        pipelines.prevalence(tmp_path / "no-model", file, by="at")
+        pipelines.prevalence(ROOT / "tests/saved_models/format-2/nbm", file, by="at")

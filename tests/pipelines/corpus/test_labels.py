@@ -16,7 +16,7 @@ from pipelines.corpus import as_corpus
 from pipelines.corpus.labels import read_labels
 from pipelines.corpus.tables.rows import TableOptions
 from pipelines.demo.corpus import generate_authors
-from pipelines.stages.dataset import datasets_by_language
+from pipelines.stages.training_sets import training_sets_by_language
 from pipelines.storage.tables import write_table
 from tests.helpers import write_csv
 
@@ -253,8 +253,8 @@ def test_a_label_or_language_with_too_few_authors_is_left_out_and_named(run, tmp
 
 def test_a_search_leaves_out_a_language_that_only_training_could_learn():
     authors = TRAINING + generate_authors("ar", 8, 0)
-    assert [each.lang for each in datasets_by_language(authors, 3, 0)] == ["ar", "en"]
-    assert [each.lang for each in datasets_by_language(authors, 3, 0, fewest=6)] == ["en"]
+    assert [each.lang for each in training_sets_by_language(authors, 3, 0)] == ["ar", "en"]
+    assert [each.lang for each in training_sets_by_language(authors, 3, 0, fewest=6)] == ["en"]
 
 
 def test_a_corpus_without_a_trainable_language_is_refused_with_each_reason(tmp_path):

@@ -28,7 +28,7 @@ def test_rescued_and_spoiled_authors_are_counted_by_gender():
             ["male", "male", "female", "female", 4],
             ["male", "male", "", "male", 0],
         ],
-        columns=["truth", "gender_text", "gender_photos", "gender", "faces"],
+        columns=["truth", "answer_text", "answer_photos", "answer", "faces"],
     )
     scores = score(table, has_photos=True)
     assert scores["photo_effect"] == {
@@ -43,7 +43,7 @@ def test_rescued_and_spoiled_authors_are_counted_by_gender():
 
 def answered(truth, p_male):
     answers = np.where(p_male > 0.5, "male", "female")
-    views = {"gender": answers, "gender_text": answers, "gender_photos": "", "faces": 0}
+    views = {"answer": answers, "answer_text": answers, "answer_photos": "", "faces": 0}
     return pd.DataFrame({"truth": np.where(truth, "male", "female"), "p_female": 1 - p_male, "p_male": p_male, **views})
 
 
@@ -54,7 +54,7 @@ def skewed(separation, rng, authors=400):
 
 
 def test_an_answer_withheld_for_low_confidence_is_not_spoiled_by_photos():
-    table = answered(np.array([True, True, False]), np.array([0.6, 0.9, 0.4])).assign(gender=["", "female", ""])
+    table = answered(np.array([True, True, False]), np.array([0.6, 0.9, 0.4])).assign(answer=["", "female", ""])
     assert score(table, has_photos=True)["photo_effect"]["spoiled"] == {"female": 0, "male": 1}
 
 
@@ -62,7 +62,7 @@ def test_a_model_of_skewed_labels_is_judged_by_auc_and_balanced_accuracy():
     table = skewed(1.14, np.random.default_rng(1))
     scores = score(table, has_photos=False)
     assert scores["auc"] == pytest.approx(roc_auc_score(table["truth"], table["p_male"]))
-    assert scores["balanced_accuracy"] == pytest.approx(balanced_accuracy_score(table["truth"], table["gender"]))
+    assert scores["balanced_accuracy"] == pytest.approx(balanced_accuracy_score(table["truth"], table["answer"]))
     assert scores["interval"]["combined"][0] < scores["majority_baseline"] == 0.76
     assert (scores["beats_baseline"], scores["mostly_missed"]) == (True, ["male"])
     guesses = score(table.assign(truth=np.random.default_rng(0).permutation(table["truth"])), has_photos=False)
@@ -76,7 +76,7 @@ def test_the_intervals_of_auc_and_balanced_accuracy_hold(separation):
     for _ in range(200):
         table = skewed(separation, rng, 100)
         auc_ends = roc_auc(table, independent)[1]
-        balanced_ends = balanced_accuracy(recalls(table["truth"], table["gender"], independent))[1]
+        balanced_ends = balanced_accuracy(recalls(table["truth"], table["answer"], independent))[1]
         held.append(
             [
                 low <= true_scores[name] <= high
@@ -96,7 +96,7 @@ def test_cross_validated_intervals_hold_chance_where_those_for_independent_autho
         for cross_validated, outcomes in held.items():
             dependence = Dependence(np.arange(200), cross_validated)
             intervals = (
-                proportion(table["gender"] == table["truth"], dependence)["interval"],
+                proportion(table["answer"] == table["truth"], dependence)["interval"],
                 roc_auc(table, dependence)[1],
             )
             outcomes.append([low <= 0.5 <= high for low, high in intervals])

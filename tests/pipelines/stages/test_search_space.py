@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from gp_models import InputError
+from gp_models.pretrained.outputs import Pretrained
 from gp_models.pretrained.photos import Face, PhotoResult
+from gp_models.training.out_of_fold import OutOfFold
 from pipelines.demo.corpus import generate_authors
-from pipelines.stages.dataset import datasets_by_language
 from pipelines.stages.search_space import SearchSpace
-from pipelines.stages.second_level import CrossFit
 from pipelines.stages.thresholds import search_thresholds
+from pipelines.stages.training_sets import training_sets_by_language
 
 
 def load(tmp_path, content, **pinned):
@@ -59,15 +60,14 @@ def test_the_classic_space_searches_the_classifiers_unless_one_is_named():
 @pytest.mark.parametrize("photos_are_right", [True, False])
 def test_the_search_opens_to_good_photos_and_closes_to_bad_ones(photos_are_right):
     authors = [replace(each, photos=[each.id]) for each in generate_authors("en", 200, 0)]
-    (dataset,), rng = datasets_by_language(authors, 3, 0), np.random.default_rng(0)
+    (dataset,), rng = training_sets_by_language(authors, 3, 0), np.random.default_rng(0)
     shown = {each.id: float((each.label == "female") == photos_are_right) for each in authors}
     photos = {name: PhotoResult.of([Face([0, 0, 1, 1], 1, p)] * 3, rng.normal(size=512)) for name, p in shown.items()}
     margins = np.outer(rng.normal(2 * dataset.split.targets - 1, 1.3), [-0.5, 0.5])
-    scores = [np.dstack([margins] * 2)[dataset.split.folds == fold] for fold in range(3)]
 
     def accuracy(pinned, search):
         space = SearchSpace.load("default", "multiview", pinned)
-        part = CrossFit.of(dataset, space.recipe({}), scores, photos)
+        part = OutOfFold(dataset, space.recipe({}), [np.dstack([margins] * 2)], None, Pretrained(photos), 0)
         chosen = search_thresholds(space, [part], 0) if search else {}
         return np.mean(part.answers(space.recipe(chosen)).combined == dataset.split.labels)
 

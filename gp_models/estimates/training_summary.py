@@ -1,0 +1,32 @@
+"""All that an estimate without labels knows of a model's training authors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gp_models.estimates.likeness import WordProfile
+from gp_models.estimates.reference import Reference
+from gp_models.text.features.shorten import size_in_posts
+from gp_models.training.out_of_fold import OutOfFold
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    reference: Reference
+    words: WordProfile
+
+    @classmethod
+    def of(cls, fit: OutOfFold) -> Self:
+        data, split, texts = fit.data, fit.data.split, fit.texts
+        pairs = zip(data.rows, split.row_authors, strict=True)
+        sizes = np.array([size_in_posts(row, data.authors[owner]) for row, owner in pairs])
+        # Shuffled, so that the saved rows do not follow the authors' ids.
+        owners = np.random.default_rng(fit.seed).permutation(len(split.labels))[split.row_authors]
+        rows = np.flatnonzero(texts.lengths > 0)
+        rows = rows[np.argsort(owners[rows], kind="stable")]
+        post_length = np.median((texts.lengths[rows] / sizes[rows])[texts.is_whole[rows]])
+        reference = Reference(
+            fit.probabilities[rows], sizes[rows], texts.targets[rows], owners[rows], split.row_folds[rows], post_length
+        )
+        return cls(reference, WordProfile.fit(data.authors, split.targets, len(split.classes), fit.seed))

@@ -1,0 +1,86 @@
+"""One language's model: the fitted heads of its views, and the stack over them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gp_models.core.author import Author
+from gp_models.photos.faces_view import FaceCounts
+from gp_models.pretrained.outputs import Pretrained
+from gp_models.recipe import Recipe
+from gp_models.stacking.answers import Answers, Evidence
+from gp_models.stacking.fusion import OtherScores, fused_answers
+from gp_models.stacking.stack import Stack
+from gp_models.text.features.usable import count_letters, usable_lengths, why_unusable
+from gp_models.view import Features, Head
+
+
+@dataclass(frozen=True)
+class TextScores:
+    """What the text says of each author. Where its usable length is 0, the probabilities are NaN for a `reason`."""
+
+    probabilities: np.ndarray
+    uncalibrated: np.ndarray
+    lengths: np.ndarray
+    reasons: np.ndarray
+
+    def evidence(self, faces: FaceCounts, keep_labels: bool) -> Evidence:
+        return Evidence(self.probabilities, faces, self.reasons, self.uncalibrated if keep_labels else None)
+
+
+@dataclass(frozen=True)
+class PerLanguageModel:
+    """`text_heads` has, for each fit that was kept, a head per text view. Their probabilities are averaged.
+
+    `other_heads` are those of the other views that joined the stack.
+    """
+
+    recipe: Recipe
+    lang: str
+    text_heads: list[dict[str, Head]]
+    other_heads: dict[str, Head]
+    stack: Stack
+
+    def extract(self, authors: Sequence[Author], pretrained: Pretrained) -> dict[str, Features]:
+        """The text views' features."""
+        return {view.name: view.extractor(self.lang).extract(authors, pretrained) for view in self.recipe.text_views}
+
+    def member_scores(self, features: dict[str, Features]) -> Iterator[list[np.ndarray]]:
+        """For each kept fit, each text view's scores."""
+        for heads in self.text_heads:
+            yield [head.scores_for(self.stack.classes, features[view]) for view, head in heads.items()]
+
+    def score_text(self, authors: Sequence[Author], features: dict[str, Features]) -> TextScores:
+        letters, by_fit = count_letters(authors), list(self.member_scores(features))
+        lengths = usable_lengths(letters, self.stack.scripts)
+        calibrated = np.mean([self.stack.calibration.probabilities(np.dstack(scores), lengths) for scores in by_fit], 0)
+        uncalibrated = np.mean([self.recipe.uncalibrated(scores) for scores in by_fit], axis=0)
+        return TextScores(calibrated, uncalibrated, lengths, why_unusable(authors, letters, lengths))
+
+    def answer(self, authors: Sequence[Author], text: TextScores, pretrained: Pretrained) -> Answers:
+        """From all views together."""
+        stack = self.stack
+        evidence = text.evidence(FaceCounts.of(authors, pretrained.photos), self.recipe.stack.keep_labels)
+        if not stack.fusion:
+            return self.recipe.rule.decide(evidence, stack.classes, stack.prior)
+        views, scores = {view.name: view for view in self.recipe.other_views}, {}
+        for name, head in self.other_heads.items():
+            extractor = views[name].extractor(self.lang)
+            features = extractor.extract(authors, pretrained)
+            scores[name] = head.scores_for(stack.classes, features)
+            scores[name][extractor.evidence(authors, features) == 0] = np.nan
+        others = OtherScores.joined(scores, {name: view.source for name, view in views.items()})
+        probabilities = stack.fusion.probabilities(evidence.text, others)
+        return fused_answers(evidence, others, probabilities, stack.classes, stack.prior)
+
+    def weighted_heads(self) -> Iterator[tuple[str, Head, np.ndarray]]:
+        """Each text view's name and head, with the weights of its members, divided among the kept fits."""
+        weights = self.stack.calibration.weights / len(self.text_heads)
+        for heads in self.text_heads:
+            ends = np.cumsum([len(head.members) for head in heads.values()])
+            yield from zip(heads, heads.values(), np.split(weights, ends[:-1]), strict=True)
+
+    def part_name(self, view: str, part: str) -> str:
+        """What results call a part of a head. A whole head goes by its view, or by "text" if it is the only one."""
+        return part or (view if len(self.text_heads[0]) > 1 else "text")

@@ -1,0 +1,188 @@
+"""Twins: authors who share most of their posts or photos, such as one person's two accounts. Only hashes are compared.
+
+Strangers share items too, such as retweets and slogans. So an item is evidence only if it is *personal*: all who have
+it also share most of their other items, and it is not marked as a retweet.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from gp_models.core.author import Author
+from gp_models.text.features.keys import positions_in, string_keys
+from gp_models.text.features.normalize import join_posts
+
+# What more authors than this use is a stock phrase or picture, and is left out of every count.
+_MOST_USERS = {"posts": 20, "photos": 4, "ids": 20}
+# Links that would make a group larger than this are a chain of strangers.
+_MOST_ACCOUNTS = 20
+# A shorter post may be the same by chance.
+_SHORTEST_POST = 20
+# Unless there are at least this many of them, and all are the same.
+_FEWEST_IDENTICAL = 3
+# Two accounts with this many items, and all the same, are copies even if none is personal.
+_MANY_IDENTICAL = 10
+# Where strangers share more than this part of the items, one in common may be chance, and it takes two.
+_MUCH_SHARING = 0.01
+_RETWEET = re.compile(r"RT:? ?@\w", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Items:
+    """Each author's distinct posts or photos as `sizes` keys in a row, and one key for them as a whole, or 0.
+
+    `retweets` are the keys of posts that say that they are someone else's.
+    """
+
+    keys: np.ndarray
+    sizes: np.ndarray
+    wholes: np.ndarray
+    retweets: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+
+    @classmethod
+    def of(cls, per_author: Iterable[Sequence[str]], shortest: int = 0) -> Self:
+        keys, wholes = [np.empty(0, np.uint64)], []
+        for items in per_author:
+            distinct = list(set(items))
+            hashes = _keys_of(distinct)
+            keys.append(hashes[np.fromiter(map(len, distinct), int) >= shortest])
+            wholes.append(hashes.sum() if len(hashes) >= _FEWEST_IDENTICAL else 0)
+        return cls(np.concatenate(keys), np.array([len(row) for row in keys[1:]], int), np.array(wholes, np.uint64))
+
+    @classmethod
+    def of_posts(cls, authors: Iterable[Author]) -> Self:
+        feeds = [[join_posts([post]) for post in author.posts] for author in authors]
+        retweets = {post for feed in feeds for post in feed if _RETWEET.match(post)}
+        return replace(cls.of(feeds, _SHORTEST_POST), retweets=_keys_of(retweets))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The author of each key."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def count(self, chosen: np.ndarray) -> np.ndarray:
+        """For each author, how many of their keys are chosen by this mask."""
+        return np.bincount(self.owners[chosen], minlength=len(self.sizes))
+
+
+class ItemIndex:
+    """One corpus's items of one kind, ready for finding twins within it or among other authors."""
+
+    def __init__(self, items: Items, kind: str) -> None:
+        self._items = items
+        self._keys, columns, users = np.unique(items.keys, return_inverse=True, return_counts=True)
+        self._is_stock = users > _MOST_USERS[kind]
+        counted, is_retweet = ~self._is_stock[columns], np.isin(self._keys, items.retweets)
+        self._sizes = items.count(counted)
+        self._uses = self._matrix(items, columns, counted)
+        self._users_by_item = self._uses.T.tocsr()
+
+        first, second, _ = self._overlapping(self._uses, self._sizes)
+        overlap = sparse.csr_array((np.ones(len(first), np.int32), (first, second)), (len(items.sizes),) * 2)
+        shared = self._matrix(items, columns, counted & (users[columns] > 1))
+        # For each item, the ordered pairs of its users who overlap. Everyone overlaps with themselves.
+        pairs = (overlap @ shared).multiply(shared).sum(axis=0)
+        self._is_personal = ((users == 1) | (pairs == users**2)) & ~is_retweet
+        among_strangers = ~self._is_personal & ~self._is_stock & ~is_retweet
+        self._fewest_personal = 2 if users[among_strangers].sum() > _MUCH_SHARING * self._sizes.sum() else 1
+
+        self._wholes, self._firsts, whole_of, copies = np.unique(
+            items.wholes, return_index=True, return_inverse=True, return_counts=True
+        )
+        # Light users may have the very same few retweets. Copies of an account have something that nobody else has.
+        exclusive = items.count((users[columns] == copies[whole_of][items.owners]) & ~is_retweet[columns])
+        is_long = (items.sizes >= _MANY_IDENTICAL) & (copies[whole_of] <= _MOST_ACCOUNTS)
+        self._is_telling = (items.wholes != 0) & ((exclusive > 0) | (items.sizes == 0) | is_long)
+
+    def copies(self) -> np.ndarray:
+        """Pairs of this corpus's authors, [pairs, 2], whose items are all the same."""
+        originals = self._originals(self._items)
+        rows = np.flatnonzero((originals >= 0) & (originals != np.arange(len(originals))))
+        return np.column_stack([originals[rows], rows])
+
+    def twins(self) -> np.ndarray:
+        """Pairs of this corpus's authors, [pairs, 2], the most alike first."""
+        pairs = self._twins_of(self._items)
+        return pairs[pairs[:, 0] < pairs[:, 1]]
+
+    def match(self, others: Items) -> np.ndarray:
+        """For each of the other authors, the row of their closest twin in this corpus, or -1."""
+        pairs, rows = self._twins_of(others), np.full(len(others.sizes), -1)
+        matched, closest = np.unique(pairs[:, 0], return_index=True)
+        rows[matched] = pairs[closest, 1]
+        originals = self._originals(others)
+        return np.where(originals >= 0, originals, rows)
+
+    def _originals(self, others: Items) -> np.ndarray:
+        """For each of the other authors, the first row in this corpus with the very same items, or -1."""
+        rows = np.append(np.where(self._is_telling[self._firsts], self._firsts, -1), -1)
+        only_retweets = (others.sizes > 0) & (others.count(np.isin(others.keys, others.retweets)) == others.sizes)
+        return np.where(
+            only_retweets & (others.sizes < _MANY_IDENTICAL), -1, rows[positions_in(self._wholes, others.wholes)]
+        )
+
+    def _twins_of(self, others: Items) -> np.ndarray:
+        """Pairs of another author and one of this corpus, the most alike first."""
+        columns = positions_in(self._keys, others.keys)
+        # An unknown key is at -1.
+        is_stock, is_personal = (np.append(flags, False)[columns] for flags in (self._is_stock, self._is_personal))
+        sizes = others.count(~is_stock)
+        other, row, common = self._overlapping(self._matrix(others, columns, (columns >= 0) & ~is_stock), sizes)
+        if not len(other):
+            return np.empty((0, 2), int)
+        evidence = self._matrix(others, columns, is_personal & ~np.isin(others.keys, others.retweets))
+        # Authors of one item each have no second to share.
+        needed = np.minimum(self._fewest_personal, np.maximum(others.sizes[other], self._items.sizes[row]))
+        is_twin = (evidence @ self._users_by_item)[other, row] >= needed
+        likeness = common / (sizes[other] + self._sizes[row] - common)
+        order = np.lexsort((row, other, -likeness))
+        return np.column_stack([other, row])[order[is_twin[order]]]
+
+    def _overlapping(self, uses: sparse.csr_array, sizes: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Rows of `uses` and of this corpus, of whom one has most items in common with the other, and how many."""
+        common = (uses @ self._users_by_item).tocoo()
+        most = 2 * common.data > np.minimum(sizes[common.row], self._sizes[common.col])
+        return common.row[most], common.col[most], common.data[most]
+
+    def _matrix(self, items: Items, columns: np.ndarray, chosen: np.ndarray) -> sparse.csr_array:
+        """[authors, this corpus's items]: 1 for each chosen key."""
+        entries = np.ones(chosen.sum(), np.int32), (items.owners[chosen], columns[chosen])
+        return sparse.csr_array(entries, (len(items.sizes), len(self._keys)))
+
+
+def find_main_accounts(indexes: Sequence[ItemIndex], has_text: np.ndarray) -> np.ndarray:
+    """For each author, one who stands for their group of twins: the first with text, if any has some."""
+    copies = np.concatenate([index.copies() for index in indexes])
+    links = sparse.coo_array((np.ones(len(copies)), tuple(copies.T)), (len(has_text),) * 2)
+    groups = connected_components(links, directed=False)[1]
+    twins = groups[np.concatenate([index.twins() for index in indexes])]
+    groups = _merged(np.bincount(groups), twins[twins[:, 0] != twins[:, 1]])[groups]
+    order = np.argsort(~has_text, kind="stable")
+    names, firsts = np.unique(groups[order], return_index=True)
+    return order[firsts][np.searchsorted(names, groups)]
+
+
+def _merged(sizes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Each group's number after the pairs are joined in turn, so that a long chain is cut at its last links."""
+    merged, members = np.arange(len(sizes)), {group: [group] for group in np.unique(pairs).tolist()}
+    for pair in pairs:
+        kept, joining = merged[pair].tolist()
+        if kept != joining and sizes[kept] + sizes[joining] <= _MOST_ACCOUNTS:
+            merged[members[joining]] = kept
+            members[kept] += members.pop(joining)
+            sizes[kept] += sizes[joining]
+    return merged
+
+
+def _keys_of(items: Iterable[str]) -> np.ndarray:
+    return string_keys(pa.array([item.encode(errors="replace") for item in items], pa.large_binary()))

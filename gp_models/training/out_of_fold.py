@@ -1,0 +1,153 @@
+"""The stack, fitted and scored on the text views' out-of-fold scores. No text head is trained again.
+
+It is scored by cross-fitting: an author's answer comes from a stack that was fitted on the other folds' scores. Those
+come from heads that trained on this author, which flatters a small corpus by a point or two. So there the stack is
+fitted on nested scores, from further heads that did not.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from gp_models.per_language import PerLanguageModel, TextScores
+from gp_models.photos.faces_view import FaceCounts
+from gp_models.pretrained.outputs import Pretrained
+from gp_models.recipe import Recipe
+from gp_models.stacking.answers import Answers, Evidence
+from gp_models.stacking.calibration import Calibration, HeldOutScores
+from gp_models.stacking.fusion import FEWEST_PER_LABEL, LearnedFusion, OtherScores, fused_answers
+from gp_models.stacking.split import Split, cross_fit
+from gp_models.stacking.stack import Stack
+from gp_models.training.training_set import TrainingSet, ViewData, second_label_size
+from gp_models.view import Head, View
+
+# Beyond this many authors, nesting changes accuracy by less than half a point.
+_MOST_NESTED_AUTHORS = 500
+
+
+def scoring_fits(recipe: Recipe, split: Split) -> list[int]:
+    """The fits that an honest score takes. The nested ones are not needed where the stack cannot change a label."""
+    is_nested = (recipe.is_stacked or not recipe.stack.keep_labels) and len(split.labels) <= _MOST_NESTED_AUTHORS
+    return [*range(split.refit), *(split.nested_fits if is_nested else ())]
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    """`scores_by_view` has each text view's scores for all rows, and `nested` the split's `nested_scores` of them."""
+
+    data: TrainingSet
+    recipe: Recipe
+    scores_by_view: list[np.ndarray]
+    nested: np.ndarray | None
+    pretrained: Pretrained
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        data: TrainingSet,
+        recipe: Recipe,
+        scores_of: Callable[[View, int], np.ndarray],
+        fits: Sequence[int],
+        pretrained: Pretrained,
+        seed: int,
+    ) -> Self:
+        """`scores_of` gives a view's held-out scores in any of these `fits`, from wherever they were computed."""
+        split, views = data.split, recipe.text_views
+        by_view = [split.in_row_order([scores_of(view, fold) for fold in range(split.refit)]) for view in views]
+        by_fit = [np.dstack([scores_of(view, fit) for view in views]) for fit in fits if fit > split.refit]
+        return cls(data, recipe, by_view, split.nested_scores(by_fit) if by_fit else None, pretrained, seed)
+
+    @cached_property
+    def texts(self) -> HeldOutScores:
+        split, lengths = self.data.split, self.data.readability.lengths
+        is_whole = np.arange(len(lengths)) < len(split.labels)
+        return HeldOutScores(np.dstack(self.scores_by_view), lengths, split.targets[split.row_authors], is_whole)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """The text's, for every row."""
+        return self.probabilities_from(slice(None))
+
+    def probabilities_from(self, members: np.ndarray | slice, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Those that these members alone give."""
+        split, texts = self.data.split, self.texts[rows].of_members(members)
+        folds = (split.row_folds if self.nested is None else split.row_blocks)[rows]
+
+        def answer(training: np.ndarray, held_out: np.ndarray) -> np.ndarray:
+            scores = texts.scores if self.nested is None else self.nested[folds[held_out][0], rows][:, :, members]
+            calibration = self._calibration(replace(texts, scores=scores)[training], members)
+            return calibration.probabilities(texts.scores[held_out], texts.lengths[held_out])
+
+        return cross_fit(folds, answer)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        readability, whole = self.data.readability, self.texts.is_whole
+        columns = self.probabilities, self.recipe.uncalibrated(self.scores_by_view), readability.lengths
+        text = TextScores(*(column[whole] for column in (*columns, readability.reasons)))
+        return text.evidence(FaceCounts.of(self.data.authors, self.pretrained.photos), self.recipe.stack.keep_labels)
+
+    def learns_fusion(self, recipe: Recipe) -> bool:
+        return recipe.stack.fusion == "learned" and bool(self.other_data)
+
+    def answers(self, recipe: Recipe) -> Answers:
+        """From all views. A search passes other recipes than this one's own, which differ only in their fusion."""
+        split = self.data.split
+        return (
+            self._fused if self.learns_fusion(recipe) else recipe.rule.decide(self.evidence, split.classes, split.prior)
+        )
+
+    def model(self, text_heads: list[dict[str, Head]]) -> PerLanguageModel:
+        """These heads under a stack that is fitted on all folds."""
+        split, fusion, other_heads = self.data.split, None, {}
+        if self.learns_fusion(self.recipe):
+            fusion = LearnedFusion.fit(self.evidence.text, self._other_scores, split.targets)
+            other_heads = {name: data.fit(split.refit, self.seed)[0] for name, data in self.other_data.items()}
+        calibration = self._calibration(self.texts, slice(None))
+        stack = Stack(split.classes, split.prior, self.data.readability.scripts, calibration, fusion)
+        return PerLanguageModel(self.recipe, self.data.lang, text_heads, other_heads, stack)
+
+    @cached_property
+    def other_data(self) -> dict[str, ViewData]:
+        """Of the other views for which enough authors have evidence. They are quick, and are fitted right here."""
+        whole = replace(self.data, copies=[], split=Split(self.data.split.labels, self.data.split.folds))
+        by_view = {view.name: whole.view_data(view, self.pretrained) for view in self.recipe.other_views}
+        return {
+            name: data
+            for name, data in by_view.items()
+            if second_label_size(whole.split.labels, whole.main_accounts, data.has_evidence) >= FEWEST_PER_LABEL
+        }
+
+    @cached_property
+    def _other_scores(self) -> OtherScores:
+        scores = {
+            name: data.split.in_row_order([data.fit(fold, self.seed)[1] for fold in range(data.split.refit)])
+            for name, data in self.other_data.items()
+        }
+        return OtherScores.joined(scores, {name: data.view.source for name, data in self.other_data.items()})
+
+    @cached_property
+    def _fused(self) -> Answers:
+        split, text, others = self.data.split, self.evidence.text, self._other_scores
+
+        def answer(training: np.ndarray, held_out: np.ndarray) -> np.ndarray:
+            fusion = LearnedFusion.fit(text[training], others[training], split.targets[training])
+            return fusion.probabilities(text[held_out], others[held_out])
+
+        return fused_answers(self.evidence, others, cross_fit(split.folds, answer), split.classes, split.prior)
+
+    def _calibration(self, texts: HeldOutScores, members: np.ndarray | slice) -> Calibration:
+        blends = self.recipe.blends(self.scores_by_view)[:, members]
+        return Calibration.fit(texts, blends[blends.any(axis=1)], self.recipe.stack.keep_labels)
+
+
+def cross_validate(
+    data: TrainingSet, recipe: Recipe, views: Sequence[ViewData], fits: Sequence[int], pretrained: Pretrained, seed: int
+) -> OutOfFold:
+    """With every fit in this process. `views` has the data of the recipe's text views."""
+    by_name = {view_data.view.name: view_data for view_data in views}
+    return OutOfFold.of(data, recipe, lambda view, fit: by_name[view.name].fit(fit, seed)[1], fits, pretrained, seed)

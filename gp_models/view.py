@@ -1,0 +1,218 @@
+"""The contract of a view: one way of looking at an author, such as n-grams of their posts or faces in their photos.
+
+Its extractor learns nothing, so it runs once, on any batch of authors alone, and all folds and trials share the
+features. Its head is fitted on those, and sees only its fold's training authors.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+from upath import UPath
+
+from gp_models.core.author import Author
+from gp_models.core.logit import centred_log
+from gp_models.core.settings import build, setting_names
+from gp_models.errors import InputError
+from gp_models.pretrained.encoders import EncoderSettings
+from gp_models.pretrained.outputs import Pretrained
+
+TEXT, PHOTOS = "text", "photos"
+
+
+class Features(Protocol):
+    """A row per author. The Arrow tables of batches that were extracted apart can be joined, and read as one."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: np.ndarray) -> Self: ...
+
+    def to_arrow(self) -> pa.Table: ...
+
+    @classmethod
+    def from_arrow(cls, table: pa.Table) -> Self: ...
+
+
+F = TypeVar("F", bound=Features)
+
+
+class ArrayFeatures:
+    """`Features` for a dataclass in which every field has a value or a vector per author."""
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(*(values[rows] for values in vars(self).values()))
+
+    def to_arrow(self) -> pa.Table:
+        return pa.table({name: list(values) for name, values in vars(self).items()})
+
+    @classmethod
+    def from_arrow(cls, table: pa.Table) -> Self:
+        return cls(*(np.stack(column.to_numpy()) for column in table.columns))
+
+
+class Extractor(ABC, Generic[F]):
+    """A subclass is a dataclass of its settings. `source` is what it reads of an author."""
+
+    source: ClassVar[str]
+
+    @abstractmethod
+    def extract(self, authors: Sequence[Author], pretrained: Pretrained) -> F: ...
+
+    @abstractmethod
+    def evidence(self, authors: Sequence[Author], features: F) -> np.ndarray:
+        """How much there is to go by for each author, such as characters or photos. At 0, the view is absent."""
+
+    def extract_for_training(self, authors: Sequence[Author], pretrained: Pretrained) -> F:
+        return self.extract(authors, pretrained)
+
+    def extract_variants(self, variants: Sequence[Author], original: F, pretrained: Pretrained) -> F:
+        """For many small variants of one author, whose features are `original`."""
+        return self.extract(variants, pretrained)
+
+    def files_read(self) -> list[UPath]:
+        """The files that training needs besides the corpus."""
+        return []
+
+    def encoder_settings(self) -> EncoderSettings | None:
+        """The pretrained encoder that it needs, so that a run can encode all posts beforehand."""
+        return None
+
+
+@dataclass(frozen=True)
+class Cues:
+    """Terms of one part of a head, and how far each moves each label's score: [terms, labels]."""
+
+    part: str
+    terms: pa.Array
+    effects: np.ndarray
+
+
+class Head(ABC, Generic[F]):
+    """A subclass is a dataclass of its settings. Attributes that end in an underscore are learned, and saved.
+
+    It may hold several models, its members. The stack weighs their scores.
+    """
+
+    classes_: np.ndarray
+
+    def fit(self, features: F, labels: ArrayLike) -> Self:
+        self.classes_, targets = encode_labels(labels, len(features))
+        self.learn(features, targets)
+        return self
+
+    def learn(self, features: F, targets: np.ndarray) -> None:
+        """`targets` are indices into `classes_`. A head that needs no training leaves this empty."""
+
+    @abstractmethod
+    def scores(self, features: F) -> np.ndarray:
+        """[authors, labels, members], on any scale on which higher is likelier."""
+
+    def scores_for(self, classes: np.ndarray, features: F) -> np.ndarray:
+        """`scores` in the columns of `classes`, which may hold a rare label that this head never met."""
+        known = self.scores(features)
+        scores = np.repeat(known.min(axis=1, keepdims=True), len(classes), axis=1)
+        scores[:, np.searchsorted(classes, self.classes_)] = known
+        return scores
+
+    @property
+    def members(self) -> list[str]:
+        """For each member, the part of the head that it belongs to. "" stands for the whole."""
+        return [""]
+
+    @staticmethod
+    def blends(members: int) -> np.ndarray:
+        """Sensible weightings of its members, a row each. The first gives its uncalibrated logits."""
+        return np.eye(members)
+
+    def cues(self, weights: np.ndarray, features: F | None = None) -> Iterator[Cues]:
+        """What it relies on, overall or in the one author of `features`. `weights` are those of its members."""
+        yield from ()
+
+    def part_effects(self, weights: np.ndarray, features: F) -> Iterator[tuple[str, np.ndarray]]:
+        """What each part adds to the labels' scores for the one author of `features`."""
+        return zip(self.members, (self.scores(features)[0] * weights).T, strict=True)
+
+    def state(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name.endswith("_")}
+
+    def restore(self, state: Mapping[str, Any]) -> Self:
+        vars(self).update(state)
+        return self
+
+
+class ProbabilityHead(Head[F]):
+    """A head around one classifier that gives probabilities."""
+
+    @abstractmethod
+    def predict_proba(self, features: F) -> np.ndarray: ...
+
+    def scores(self, features: F) -> np.ndarray:
+        logits = centred_log(self.predict_proba(features) if len(features) else np.empty((0, len(self.classes_))))
+        # The second member tames the log-odds of naive Bayes and its kind, which run into the hundreds.
+        return np.stack([logits, np.arcsinh(logits)], axis=2)
+
+    @property
+    def members(self) -> list[str]:
+        return ["", ""]
+
+    def logit_scale(self, weights: np.ndarray, features: F | None) -> float:
+        """The factor by which these member weights scale one author's logits or, without any, logits near zero."""
+        if features is None:
+            return float(weights.sum())
+        scores = self.scores(features)[0]
+        return float(np.ptp(scores @ weights) / max(np.ptp(scores[:, 0]), 1e-12))
+
+
+@dataclass(frozen=True)
+class View(Generic[F]):
+    """An extractor and a head that fit together. The registry gives it its `name`, and a recipe its `settings`."""
+
+    about: str
+    extractor_type: type[Extractor[F]]
+    head_type: type[Head[F]]
+    # It fits in seconds on a CPU. The folds of any other run on Ray Train.
+    quick: bool = True
+    # Its members say little until a stack weighs them, and they are fitted on all cores at once.
+    stacked: bool = False
+    # The number of shortened texts that it can afford to be calibrated on.
+    copies: int = 6000
+    # Alone, it gives a paper's labels, which calibration must not change.
+    keep_labels: bool = False
+    # Its default search space in `tune`.
+    space: str = "default"
+    # What a saved head holds, for the model card.
+    reveals: str = "characters and words of the training text, though none that only one author used"
+    name: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def source(self) -> str:
+        return self.extractor_type.source
+
+    @property
+    def setting_names(self) -> list[str]:
+        return [*setting_names(self.extractor_type), *setting_names(self.head_type)]
+
+    def extractor(self, lang: str | None = None) -> Extractor[F]:
+        return build(self.extractor_type, {**self.settings, **({"lang": lang} if lang else {})})
+
+    def head(self, seed: int = 0) -> Head[F]:
+        return build(self.head_type, {**self.settings, "random_state": seed})
+
+
+def encode_labels(labels: ArrayLike, samples: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each label's index among them."""
+    classes, targets = np.unique(np.asarray(labels), return_inverse=True)
+    if len(targets) != samples or len(classes) < 2:
+        raise InputError(
+            f"Expected a label for each of the {samples} samples, of at least two kinds, "
+            f"but got {len(targets)} of {len(classes)}."
+        )
+    return classes, targets

@@ -1,0 +1,106 @@
+"""Independent jobs: in this process, or on Ray Data once that is the quicker way."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from gp_models.system.cores import local_cpus
+from pipelines.compute.resources import Request, use_own_share
+from pipelines.compute.runtime import Runtime, worker_errors_explained
+from pipelines.compute.shared_storage import check_workers_see
+from pipelines.compute.worker_nodes import wait_for_worker_nodes
+from pipelines.reporter import say
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+# Starting Ray, and importing the models in each worker.
+_RAY_START_SECONDS = 15
+_WORTH_ANNOUNCING_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What decides where a stage's jobs run. `title` names it to the user, and in Ray's dashboard."""
+
+    title: str
+    uses_gpu: bool = False
+    # One job takes all of this machine's cores, so more processes here would gain nothing.
+    threaded: bool = False
+    # For loading a pretrained network in each worker.
+    load_seconds: float = 0
+    # Per unit of a job's size. Without it, the first jobs are timed.
+    seconds: float | None = None
+
+
+def is_worth_ray(workload: Workload, seconds_here: float, jobs: int, runtime: Runtime) -> bool:
+    """The one rule for when jobs go to Ray."""
+    request = runtime.options.request
+    # A cluster's head is not there to compute, and only Ray places work on GPUs as the user asked.
+    if runtime.is_cluster or (workload.uses_gpu and (runtime.is_started or request != Request())):
+        return True
+    workers = 1 if workload.threaded else min(request.workers or local_cpus(), jobs)
+    return seconds_here * (1 - 1 / workers) > _RAY_START_SECONDS + workload.load_seconds
+
+
+def run_jobs(
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    workload: Workload,
+    runtime: Runtime,
+    size_of: Callable[[Job], float] = lambda job: 1,
+    files: Sequence[str] = (),
+) -> Iterator[Result]:
+    """Each job's result, in any order. `function` is sent to Ray once, with all that it holds. It reads `files`."""
+    size_left, timed_size, timed_seconds, is_announced = sum(map(size_of, jobs)), 0.0, 0.0, False
+    for done, job in enumerate(jobs):
+        seconds_left = size_left * (workload.seconds or timed_seconds / max(timed_size, 1))
+        if seconds_left > _WORTH_ANNOUNCING_SECONDS and not (is_announced or runtime.is_cluster):
+            duration = f"{seconds_left / 60:.0f} minutes" if seconds_left >= 90 else f"{seconds_left:.0f} seconds"
+            say(f"{workload.title}: the rest will take up to about {duration}.")
+            is_announced = True
+        if is_worth_ray(workload, seconds_left, len(jobs) - done, runtime):
+            yield from _on_ray_data(function, jobs[done:], workload, runtime, files)
+            return
+        started, size_left = time.monotonic(), size_left - size_of(job)
+        yield function(job)
+        # The first job also loads compiled code and weights, so it says little of the others.
+        if done:
+            timed_size, timed_seconds = timed_size + size_of(job), timed_seconds + time.monotonic() - started
+
+
+def _on_ray_data(
+    function: Callable[[Job], Result], jobs: Sequence[Job], workload: Workload, runtime: Runtime, files: Sequence[str]
+) -> Iterator[Result]:
+    pool = runtime.pool(len(jobs), workload.uses_gpu)
+    if runtime.is_cluster and files:
+        check_workers_see(pool, files)
+    wait_for_worker_nodes(pool)
+
+    import ray.data
+
+    # Pickled, because posts and file names need not be the valid UTF-8 that Arrow demands.
+    rows = ray.data.from_items([{"job": pickle.dumps(job)} for job in jobs], override_num_blocks=len(jobs))
+    rows.context.raise_original_map_exception = True
+    results = rows.map(
+        type(f"{workload.title}Worker", (_Worker,), {}),
+        fn_constructor_args=(ray.put(function),),
+        compute=ray.data.ActorPoolStrategy(min_size=pool.fewest, max_size=pool.most),
+        num_cpus=1,
+        num_gpus=pool.gpus,
+    )
+    with worker_errors_explained(workload.title):
+        for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+            yield from (pickle.loads(result.as_py()) for result in batch["result"])
+
+
+class _Worker:
+    def __init__(self, function: Any) -> None:
+        import ray
+
+        use_own_share()
+        self._function = ray.get(function)
+
+    def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
+        return {"result": pickle.dumps(self._function(pickle.loads(row["job"])))}

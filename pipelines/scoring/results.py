@@ -1,0 +1,90 @@
+"""The scores in a command's result, as `--json` prints them. docs/commands.md explains each."""
+
+from typing import TypedDict
+
+from gp_models.explanation import Term
+
+Interval = list[float]
+# By "text", "photos" and "combined". Without any photos, theirs is None.
+ByKind = dict[str, float | None]
+
+
+class Proportion(TypedDict):
+    authors: int
+    accuracy: float
+    interval: Interval
+
+
+class Bin(Proportion, total=False):
+    """Authors in a range of confidence, or of their number of posts."""
+
+    confidence: float
+    least: float
+    coverage: float
+    fewest: int
+    most: int
+    error: float
+    noise_floor: float
+
+
+class GroupScores(Proportion):
+    recall: dict[str, Proportion]
+
+
+class CalibrationScores(TypedDict):
+    error: float
+    noise_floor: float
+    bins: list[Bin]
+
+
+class PhotoEffect(TypedDict):
+    rescued: dict[str, int]
+    spoiled: dict[str, int]
+    only_photos_right: dict[str, int]
+    faces_per_author: float
+    faces_where_only_photos_right: float | None
+
+
+class Scores(TypedDict):
+    authors: int
+    labels: dict[str, int]
+    accuracy: ByKind
+    interval: dict[str, Interval | None]
+    coverage: ByKind
+    accuracy_answered: ByKind
+    auc: float | None
+    auc_interval: Interval | None
+    balanced_accuracy: float
+    balanced_accuracy_interval: Interval
+    recall: dict[str, float]
+    recall_interval: dict[str, Interval]
+    mostly_missed: list[str]
+    majority_baseline: float
+    beats_baseline: bool
+    random_baseline: float
+    photo_effect: PhotoEffect | None
+
+
+class Diagnostics(TypedDict):
+    confusion: dict[str, dict[str, int]]
+    calibration: CalibrationScores | None
+    by_confidence: list[Bin]
+    by_posts: list[Bin]
+    by_group: dict[str, GroupScores] | None
+
+
+class EvaluationScores(Scores, Diagnostics):
+    in_training: int
+    not_in_training: Proportion | None
+    top_terms: list[Term]
+
+
+class FoldScores(Scores, Diagnostics):
+    scored: int
+    posts: int
+    with_photos: int
+    fusion: str
+    folds: list[ByKind]
+    best_fold: int
+    text_views: dict[str, Proportion]
+    top_terms: list[Term]

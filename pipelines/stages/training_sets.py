@@ -1,0 +1,159 @@
+"""A corpus's labelled authors -> a training set for each language that has enough of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from upath import UPath
+
+from gp_models.core.author import Author
+from gp_models.errors import InputError
+from gp_models.recipe import Recipe
+from gp_models.system.files import content_hash
+from gp_models.text.features.usable import count_letters
+from gp_models.training.training_set import TrainingSet
+from pipelines.corpus.base import Problems
+from pipelines.corpus.leaks import Traces, report_duplicates
+from pipelines.stages.photos import Digests
+from pipelines.storage.fingerprint import fingerprint
+
+_NEEDS_WORDS = "Training needs posts with words, also where photos are given. Check --text-column."
+
+
+class TooFewAuthors(InputError):
+    pass
+
+
+def deal_authors(lang: str, authors: list[Author], main_accounts: np.ndarray, folds: int, seed: int) -> TrainingSet:
+    check_enough(lang, authors, main_accounts, folds)
+    return TrainingSet.deal(lang, authors, np.array([author.label for author in authors]), main_accounts, folds, seed)
+
+
+def files_read(recipes: Iterable[Recipe], lang: str) -> set[UPath]:
+    """Those that training needs besides the corpus."""
+    return {file for recipe in recipes for view in recipe.views for file in view.extractor(lang).files_read()}
+
+
+def data_fingerprint(data: TrainingSet, recipes: Iterable[Recipe]) -> str:
+    """Of the text and labels, and of any other file that these recipes read."""
+    authors = [fingerprint(author.id, author.label, author.posts) for author in data.authors]
+    return fingerprint(data.lang, authors, sorted(map(content_hash, files_read(recipes, data.lang))))
+
+
+def in_order(authors: Iterable[Author]) -> list[Author]:
+    """Sorted, so that the order of a corpus's rows or files changes nothing."""
+    ordered = sorted(authors, key=lambda author: (author.lang, author.id))
+    for (_, author_id), count in Counter((author.lang, author.id) for author in ordered).most_common(1):
+        if count > 1:
+            raise InputError(f"Author {author_id} is given {count} times. Put all their posts in one Author.")
+    return ordered
+
+
+def training_sets_by_language(
+    authors: Sequence[Author],
+    folds: int,
+    seed: int,
+    digests: Digests | None = None,
+    problems: Problems | None = None,
+    fewest: int = 0,
+) -> list[TrainingSet]:
+    """Labels and languages with too few authors are left out, and named in `problems`.
+
+    `digests` tell photos by their content. `fewest` is how many authors of two labels a search needs.
+    """
+    if folds < 2:
+        raise InputError(f"--folds must be at least 2, not {folds}.")
+    check_seed(seed)
+    problems = problems or Problems()
+    by_language = defaultdict(list)
+    for author in in_order(authors):
+        by_language[author.lang].append(author)
+    training_sets, reasons = [], {}
+    for lang, writers in by_language.items():
+        try:
+            kept, main_accounts = _trainable(lang, writers, digests, folds, fewest)
+        except TooFewAuthors as error:
+            reasons[lang] = str(error)
+            continue
+        training_sets.append(deal_authors(lang, kept, main_accounts, folds, seed))
+        kept_labels = {author.label for author in kept}
+        for author in writers:
+            if author.label not in kept_labels:
+                problems.add(rare_label_problem(lang, author.label), author.id)
+    if not training_sets:
+        raise InputError(" ".join(reasons.values()))
+    for lang, reason in reasons.items():
+        for author in by_language[lang]:
+            problems.add(f"{reason} Authors left out of training for that", author.id)
+    return training_sets
+
+
+def _trainable(
+    lang: str, authors: list[Author], digests: Digests | None, folds: int, fewest: int
+) -> tuple[list[Author], np.ndarray]:
+    """The authors whose label can be learned, and their main accounts."""
+    # Leaving some out may part or join duplicate accounts, and so change the counts.
+    while True:
+        main_accounts = Traces.of(authors, digests).main_accounts()
+        check_enough(lang, authors, main_accounts, folds, fewest)
+        if not (rare := rare_labels(authors, main_accounts)):
+            break
+        authors = [author for author in authors if author.label not in rare]
+    if not any(count_letters([author])[0] for author in authors):
+        raise TooFewAuthors(f"The language {lang!r} has only links, mentions, numbers or punctuation. {_NEEDS_WORDS}")
+    return authors, main_accounts
+
+
+def reported_training_sets(
+    authors: Sequence[Author], folds: int, seed: int, digests: Digests, problems: Problems, fewest: int = 0
+) -> tuple[list[TrainingSet], list[str]]:
+    """`training_sets_by_language`, and the corpus's problems, which are also shown: they may be why it fails."""
+    try:
+        training_sets = training_sets_by_language(authors, folds, seed, digests, problems, fewest)
+        for data in training_sets:
+            report_duplicates(data.authors, data.main_accounts, problems)
+    finally:
+        lines = problems.report()
+    return training_sets, lines
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**31:
+        raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {seed}.")
+
+
+def rare_labels(authors: Sequence[Author], main_accounts: np.ndarray) -> set[str | None]:
+    """A label needs two authors, so that one can be learned from while the other is scored."""
+    counts = _label_counts(authors, main_accounts)
+    return {author.label for author in authors if counts[author.label] < 2}
+
+
+def rare_label_problem(lang: str, label: str | None) -> str:
+    return f"Authors left out of training because too few of the language {lang!r} are labelled {label!r}"
+
+
+def check_enough(lang: str, authors: Sequence[Author], main_accounts: np.ndarray, folds: int, fewest: int = 0) -> None:
+    counts, duplicates = (
+        _label_counts(authors, main_accounts),
+        int((main_accounts != np.arange(len(main_accounts))).sum()),
+    )
+    have = ", ".join(f"{count} {label}" for label, count in counts.most_common(10)) or "none"
+    besides = f", besides {duplicates} who repeat their posts or photos" if duplicates else ""
+    where = f"The language {lang!r} has these labelled authors with text: {have}{besides}."
+    if not counts:
+        raise TooFewAuthors(f"{where} {_NEEDS_WORDS}")
+    if len(counts) < 2:
+        raise TooFewAuthors(f"{where} Training needs at least two labels. Check the labels, or add authors.")
+    if (runner_up := counts.most_common(2)[1][1]) < fewest:
+        raise TooFewAuthors(
+            f"{where} That is too few authors to tune on: the search needs {fewest} each of two labels. "
+            "Use `train`, or add authors."
+        )
+    if runner_up < folds:
+        fix = f"Pass --folds {runner_up}, or add authors." if runner_up > 1 else "Add authors."
+        raise TooFewAuthors(f"{where} That is too few for {folds} folds, which need {folds} each of two labels. {fix}")
+
+
+def _label_counts(authors: Sequence[Author], main_accounts: np.ndarray) -> Counter[str | None]:
+    """Of the authors with text, and duplicate accounts count once."""
+    return Counter(author.label for row, author in enumerate(authors) if author.has_text and main_accounts[row] == row)
