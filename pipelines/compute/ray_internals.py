@@ -48,10 +48,10 @@ def autoscaler_config(gcs_address: str) -> dict[str, Any] | None:
     return None
 
 
-def mistake_behind(error: BaseException) -> InputError | None:
-    """The user's mistake that a worker of Ray Data, Tune or Train raised, if that is why it failed."""
-    causes = [getattr(error, "cause", None), *getattr(error, "worker_failures", {}).values()]
-    return next((cause for cause in causes if isinstance(cause, InputError)), None)
+def worker_error(error: BaseException) -> BaseException:
+    """What a worker of Ray Data, Tune or Train raised, with a user's mistake first. Failing that, Ray's own error."""
+    causes = [getattr(error, "cause", None), *getattr(error, "worker_failures", {}).values(), error]
+    return min(filter(None, causes), key=lambda cause: not isinstance(cause, InputError))
 
 
 def independent_trainer(*arguments: Any, **options: Any) -> Any:
@@ -61,7 +61,7 @@ def independent_trainer(*arguments: Any, **options: Any) -> Any:
 
     class RetryUnlessMistake(DefaultFailurePolicy):
         def _is_retryable_error(self, error: Any) -> bool:
-            return not mistake_behind(error) and super()._is_retryable_error(error)
+            return not isinstance(worker_error(error), InputError) and super()._is_retryable_error(error)
 
     class IndependentTrainer(DataParallelTrainer):
         def _register_sigint_handler(self, controller: Any) -> None:

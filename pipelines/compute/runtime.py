@@ -95,9 +95,9 @@ def worker_errors_explained(stage: str) -> Iterator[None]:
     try:
         yield
     except (RayError, TrainingFailedError) as error:
-        if mistake := ray_internals.mistake_behind(error):
-            raise mistake from None
-        raise RunFailed.during(stage, error) from error
+        if isinstance(cause := ray_internals.worker_error(error), InputError):
+            raise cause from None
+        raise RunFailed.during(stage, cause) from error
 
 
 @contextmanager
