@@ -1,19 +1,22 @@
 """Charts as PNG or SVG. matplotlib is imported late, since it takes a third of a second."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from pipelines.report.wording import counted, plain_features
 from pipelines.reporter import printable
+from pipelines.scoring.results import Bin
+from pipelines.shares.results import GroupShares
 from pipelines.storage.earlier_outputs import CHART_DPI
 
 _BLUE, _ORANGE, _GREY = "#2563a8", "#c8641b", "#707886"
 _MOST_GROUPS = 60
-
-Rows = Sequence[Mapping[str, Any]]
+_MOST_LEVEL_NAMES = 12
 
 
 def folds_chart(accuracies: Sequence[float | None], baseline: float) -> bytes:
@@ -21,12 +24,12 @@ def folds_chart(accuracies: Sequence[float | None], baseline: float) -> bytes:
     values = np.array(accuracies, float)
     axes.plot(np.arange(len(values)) + 1, values, "o", color=_BLUE)
     axes.axhline(np.nanmean(values), color=_BLUE, linewidth=1, label="mean")
-    axes.axhline(baseline, color=_GREY, linestyle="--", linewidth=1, label="majority baseline")
+    axes.axhline(baseline, color=_GREY, linestyle="--", linewidth=1, label="baseline")
     axes.locator_params("x", integer=True)
     return _finished(axes)
 
 
-def reliability_chart(bins: Rows) -> bytes:
+def reliability_chart(bins: Sequence[Bin]) -> bytes:
     axes = _axes(xlabel="Confidence", ylabel="Accuracy")
     least = min(0.5, *(row["confidence"] for row in bins))
     axes.plot([least, 1], [least, 1], color=_GREY, linestyle="--", linewidth=1, label="perfect calibration")
@@ -34,13 +37,13 @@ def reliability_chart(bins: Rows) -> bytes:
     return _finished(axes)
 
 
-def coverage_chart(rows: Rows) -> bytes:
+def coverage_chart(rows: Sequence[Bin]) -> bytes:
     axes = _axes(xlabel="Share of authors answered", ylabel="Accuracy among them", xlim=(0, 1.03))
     _with_intervals(axes, [row["coverage"] for row in rows], rows)
     return _finished(axes)
 
 
-def posts_chart(rows: Rows) -> bytes:
+def posts_chart(rows: Sequence[Bin]) -> bytes:
     axes = _axes(xlabel="Posts", ylabel="Accuracy", xscale="log")
     places = [np.sqrt(max(1, row["fewest"]) * max(1, row["most"])) for row in rows]
     _with_intervals(axes, places, rows, label="accuracy")
@@ -50,20 +53,24 @@ def posts_chart(rows: Rows) -> bytes:
     return _finished(axes)
 
 
-def shares_chart(groups: Rows, labels: Sequence[str], format: str) -> bytes:
-    """A panel per label. Of very many groups, the largest."""
+def shares_chart(groups: Sequence[GroupShares], labels: Sequence[str], format: str) -> bytes:
+    """A panel per label, but one for two labels, whose shares mirror each other. Of very many groups, the largest."""
     from matplotlib.figure import Figure
 
     least = sorted(group["authors"] for group in groups)[-_MOST_GROUPS:][0]
     groups = [group for group in groups if group["authors"] >= least][-_MOST_GROUPS:]
-    figure = Figure(figsize=(2.5 + 3.2 * len(labels), 1.2 + 0.36 * len(groups)), layout="constrained")
-    names = [f"{printable(' '.join(group['group'].split())):.40} (n = {group['authors']})" for group in groups]
-    for axes, label in zip(figure.subplots(1, len(labels), sharey=True), labels, strict=True):
+    labels = labels[:1] if len(labels) == 2 else labels
+    figure = Figure(figsize=(3.5 + 3.2 * len(labels), 1.2 + 0.36 * len(groups)), layout="constrained")
+    names = [
+        f"{printable(' '.join(group['group'].split())):.40} ({counted(group['authors'], 'author')})" for group in groups
+    ]
+    for axes, label in zip(figure.subplots(1, len(labels), sharey=True, squeeze=False)[0], labels, strict=True):
         for row, group in enumerate(groups):
             if not group["shares"]:
                 axes.text(50, row, "withheld", color=_GREY, ha="center", va="center")
                 continue
-            estimate, low, high = (100 * value for value in group["shares"][label].values())
+            share = group["shares"][label]
+            estimate, low, high = 100 * share["estimate"], 100 * share["low"], 100 * share["high"]
             colour = _BLUE if group["status"] == "ok" else _ORANGE
             axes.errorbar(estimate, row, xerr=[[estimate - low], [high - estimate]], fmt="o", color=colour, capsize=3)
         axes.set_yticks(range(len(groups)), names, parse_math=False)
@@ -72,32 +79,39 @@ def shares_chart(groups: Rows, labels: Sequence[str], format: str) -> bytes:
         axes.grid(axis="x", color="#e6e9ef")
         axes.spines[["top", "right"]].set_visible(False)
     if any(group["status"] == "widened" for group in groups):
-        figure.suptitle("Orange: widened, since the group is unlike the training data", fontsize=9, color=_ORANGE)
+        figure.suptitle("Orange: widened for extra uncertainty. The table gives the reason.", fontsize=9, color=_ORANGE)
     return _saved(figure, format)
 
 
-def study_chart(title: str, rows: Rows, summary: Mapping[str, Any]) -> bytes:
-    """Like the paper's: a group of bars per feature type, a bar per classifier, and the baselines as lines."""
+def study_chart(title: str, rows: Sequence[Mapping[str, Any]], ranking: Mapping[str, Any]) -> bytes:
+    """Like the paper's: a cluster of bars per kind of feature, a bar per classifier, and the baselines as lines."""
     from matplotlib.figure import Figure
 
-    metric, features = summary["metric"], list(dict.fromkeys(row["features"] for row in rows))
+    metric, features = ranking["metric"], list(dict.fromkeys(row["features"] for row in rows))
     # A legend needs only the settings that tell its bars apart.
     common = set.intersection(*(set(row["settings"].split()) for row in rows))
     names = [
-        " ".join([row["model"], *(each for each in row["settings"].split() if each not in common)]) for row in rows
+        " ".join([row["model"], *(setting for setting in row["settings"].split() if setting not in common)])
+        for row in rows
     ]
     series = list(dict.fromkeys(names))
-    figure = Figure(figsize=(min(16, max(8, 3 + 0.3 * len(rows))), 4.4), layout="constrained")
+    # The names of many features stand upright, and need less room.
+    is_crowded = len(features) > _MOST_LEVEL_NAMES
+    inches = 3 + max(0.3 * len(rows), (0.35 if is_crowded else 1) * len(features))
+    figure = Figure(figsize=(min(16, max(8, inches)), 4.4), layout="constrained")
     axes, width = figure.subplots(), 0.8 / len(series)
     for index, name in enumerate(series):
-        own = [row for row, own_name in zip(rows, names, strict=True) if own_name == name]
-        places = [features.index(row["features"]) + (index - (len(series) - 1) / 2) * width for row in own]
-        value, low, high = (100 * np.array([row[metric + end] for row in own]) for end in ("", "_low", "_high"))
+        bars = [row for row, row_name in zip(rows, names, strict=True) if row_name == name]
+        places = [features.index(row["features"]) + (index - (len(series) - 1) / 2) * width for row in bars]
+        value, low, high = (100 * np.array([row[metric + end] for row in bars]) for end in ("", "_low", "_high"))
         axes.bar(places, value, width, yerr=np.abs([value - low, high - value]), label=name, error_kw={"lw": 0.8})
-    baselines = summary["baselines"] if metric == "accuracy" else {"chance": summary["chance"]}
+    baselines = {"guessing": ranking["chance"]}
+    if metric == "accuracy":
+        baselines = {"commonest label": ranking["baselines"]["majority"], "at random": ranking["baselines"]["random"]}
     for (name, level), style in zip(baselines.items(), ("--", ":"), strict=False):
-        axes.axhline(100 * level, color="black", linestyle=style, linewidth=1, label=f"{name} baseline")
-    axes.set_xticks(range(len(features)), features, rotation=45 if len(features) > 7 else 0)
+        axes.axhline(100 * level, color="black", linestyle=style, linewidth=1, label=f"baseline: {name}")
+    ticks = [textwrap.fill(plain_features(feature), 24 if is_crowded else 16) for feature in features]
+    axes.set_xticks(range(len(features)), ticks, fontsize=8, rotation=90 if is_crowded else 0)
     axes.set(ylim=(0, 100), ylabel=f"{metric.replace('_', ' ').capitalize()} (%), with 95% interval")
     axes.set_title(printable(title), parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
@@ -114,7 +128,7 @@ def _axes(**labels: Any) -> Any:
     return axes
 
 
-def _with_intervals(axes: Any, places: Sequence[float], rows: Rows, **style: Any) -> None:
+def _with_intervals(axes: Any, places: Sequence[float], rows: Sequence[Bin], **style: Any) -> None:
     values, ends = np.array([row["accuracy"] for row in rows]), np.array([row["interval"] for row in rows])
     axes.errorbar(places, values, np.abs(ends.T - values), fmt="o-", color=_BLUE, markersize=4, linewidth=1, **style)
 

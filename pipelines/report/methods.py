@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from gp_models.core.author import UNKNOWN_LANGUAGE
 from gp_models.profiler import Profiler
 from gp_models.version import __version__
+from pipelines.report.wording import counted
 from pipelines.shares.results import PrevalenceResult
 
 _ADJUSTED_COUNT = (
     "Shares were corrected for the classifier's errors by probabilistic adjusted classify and count, with its "
-    "error rates taken from held-out training texts of the same lengths. Longer feeds were scored in pieces. The 95% "
-    "intervals are for the group's own share, and include the uncertainty of those rates. They assume that, apart "
-    "from gender, the group writes like the training authors, which was tested on its use of the 300 commonest tokens "
-    "and on the spread of its scores."
+    "error rates taken from held-out training texts of the same lengths. Longer texts were scored in pieces. The 95% "
+    "intervals are for the share among these very authors, and include the uncertainty of those rates. They assume "
+    "that, apart from {task}, the authors write like the training authors, which was tested on their use of the 300 "
+    "commonest words and signs, and on the spread of their scores."
 )
 _SPANNED = (
-    "Where a group's language differed somewhat from the training authors', its 95% interval spans two estimates: "
+    "Where the authors' language differed somewhat from the training authors', the 95% interval spans two estimates: "
     "the classifier's mean probability, and that probability corrected for its held-out error rates "
     "(probabilistic adjusted classify and count). The estimate lies between the latter and their midpoint, nearer "
     "the midpoint the clearer the difference was."
@@ -27,19 +28,27 @@ def methods_paragraph(result: PrevalenceResult, profiler: Profiler) -> str:
         *_about_the_model(result, profiler),
         *(_with_sample(result, sample) if (sample := result["sample"]) else _without_labels(result)),
     ]
-    if withheld := sum(group["status"] == "withheld" for group in result["groups"]):
-        groups = _counted(len(result["groups"]), "group")
+    withheld = sum(group["status"] == "withheld" for group in result["groups"])
+    if withheld and result["by"]:
+        groups = counted(len(result["groups"]), "group")
         sentences.append(f"No estimate is given for {withheld} of {groups}, where it would not be valid.")
+    elif withheld:
+        sentences.append("No estimate is given, since it would not be valid.")
+    if result["differences"]:
+        sentences.append("Differences between groups are in percentage points.")
     if len(result["differences"]) > 1:
         sentences.append("The intervals of differences are not adjusted for multiple comparisons.")
-    sentences.append("Gender here is a statistical guess at the labels of the training data, not anyone's identity.")
-    return " ".join(sentences)
+    sentences.append(
+        f"Here, {result['task']} is a statistical guess at the labels of the training data, not anyone's identity."
+    )
+    # A column's name may hold a line break, and the file is known as ours only while it is one line.
+    return " ".join(" ".join(sentences).split())
 
 
 def _about_the_model(result: PrevalenceResult, profiler: Profiler) -> Iterator[str]:
     named = [lang for lang in result["languages"] if lang != UNKNOWN_LANGUAGE]
     yield (
-        f"We estimated the gender composition of {_counted(result['overall']['authors'], 'author')}"
+        f"We estimated the {result['task']} composition of {counted(result['overall']['authors'], 'author')}"
         + (f" (language: {', '.join(named)})" if named else "")
         + (f", grouped by {result['by']}," if result["by"] else "")
         + f" with gender-profiler {__version__} and its {profiler.recipe.name} model."
@@ -48,7 +57,7 @@ def _about_the_model(result: PrevalenceResult, profiler: Profiler) -> Iterator[s
         if lang in result["languages"]:
             reference, where = training.reference, f" ({lang})" if len(profiler.languages) > 1 else ""
             yield (
-                f"It was trained on {len(reference.whole_rows):,} labelled authors{where}, "
+                f"It was trained on {counted(len(reference.whole_rows), 'labelled author')}{where}, "
                 f"with a cross-validated accuracy of {reference.accuracy:.0%} from text."
             )
 
@@ -56,41 +65,37 @@ def _about_the_model(result: PrevalenceResult, profiler: Profiler) -> Iterator[s
 def _without_labels(result: PrevalenceResult) -> Iterator[str]:
     everyone, methods = result["overall"], {group["method"] for group in (result["overall"], *result["groups"])}
     if everyone["in_training"]:
-        yield f"The training data held {everyone['in_training']:,} of these authors, who count with their label there."
+        yield f"The training data held {everyone['in_training']:,} of these authors, counted with their label there."
     if "adjusted count" in methods:
-        yield _ADJUSTED_COUNT
+        yield _ADJUSTED_COUNT.format(task=result["task"])
     if "adjusted count and mean probability" in methods:
         yield _SPANNED
     if everyone["undetermined"]:
-        allowance = ", and the intervals allow for any gender among them" if methods - {None} else ""
-        yield f"{_counted(everyone['undetermined'], 'author')} had no usable text{allowance}."
+        allowance = ", and the intervals allow for any label there" if methods - {None} else ""
+        yield f"{counted(everyone['undetermined'], 'author')} had no usable text{allowance}."
 
 
 def _with_sample(result: PrevalenceResult, sample: dict[str, int]) -> Iterator[str]:
     everyone = result["overall"]
     reached = sample["labelled"] + sample["skipped"] + sample["unknown"]
     if reached == sample["labelled"]:
-        yield f"A simple random sample of {_counted(reached, 'author')} was labelled."
+        yield f"A simple random sample of {counted(reached, 'author')} was labelled."
     else:
         yield (
-            f"Of a simple random sample of {reached:,} authors, we labelled {sample['labelled']:,}, skipped "
-            f"{sample['skipped']:,} and coded {sample['unknown']:,} as unknown. The intervals allow any gender for "
-            "those without a label, while the estimates take them to be like the labelled."
+            f"Of a simple random sample of {counted(reached, 'author')}, we labelled {sample['labelled']:,}, skipped "
+            f"{sample['skipped']:,} and coded {sample['unknown']:,} as unknown. The intervals allow any label for "
+            "the skipped and unknown, while the estimates take them to be like the labelled."
         )
     if sample["not_reached"]:
-        yield f"Coding stopped before the last {_counted(sample['not_reached'], 'author')} drawn, in random order."
+        yield f"Coding stopped before the last {counted(sample['not_reached'], 'author')} drawn, in random order."
     yield (
         "The labels were combined with the classifier's probabilities by prediction-powered inference (PPI++), so "
         "the 95% intervals do not rest on the classifier being right."
     )
     if everyone["in_training"]:
         yield (
-            f"For the {_counted(everyone['in_training'], 'author')} who trained it, out-of-fold probabilities were "
+            f"For the {counted(everyone['in_training'], 'author')} who trained it, cross-validated probabilities were "
             "used, and the classifier was discounted as far as it had learned from the sample."
         )
     if everyone["undetermined"]:
-        yield f"{_counted(everyone['undetermined'], 'author')} had no usable text."
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        yield f"{counted(everyone['undetermined'], 'author')} had no usable text."

@@ -103,6 +103,6 @@ def test_explaining_a_long_feed_takes_hardly_more_memory_than_predicting_for_it(
 def test_explain_as_a_command_keeps_the_terminal_safe_and_names_mistakes(run, tmp_path):
     corpus = write_csv(tmp_path / "a.csv", [Author("007", "en", ["[bold]rain \x1b[2J river[/bold]"])])
     assert "[bold]rain \\x1b[2J river[/bold]" in run_cli("explain", run.path, corpus, "--author", "007").stdout
-    assert "token:1" in run_cli("explain", run.path).stdout
+    assert "word pairs" in run_cli("explain", run.path).stdout
     with pytest.raises(InputError, match="no authors with the id '7'"):
         pipelines.explain(run, corpus, author="7")

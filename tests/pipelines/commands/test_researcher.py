@@ -110,7 +110,7 @@ def test_a_saved_model_holds_no_id_and_no_term_of_one_author_and_its_card_says_w
     assert "ξq".encode() not in content
     assert b"en-0001" not in content
     card = " ".join((run.path / "models/en/README.md").read_text().split())
-    for statement in ("not anyone's identity", "uses the face vote and the rule", "only one author used", "CLIP"):
+    for statement in ("not anyone's identity", "through a fixed rule", "only one author used"):
         assert statement in card
 
 

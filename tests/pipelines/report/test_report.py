@@ -1,6 +1,7 @@
 """The pages in a real browser, where there is one."""
 
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -15,9 +16,9 @@ from pipelines.demo.corpus import generate_authors
 LABEL = "<script>document.title='run'</script>$x$"
 GROUPS = ("<img src=x onerror=alert(1)>", "šiaurė", "شمال")
 AUTHORS = [
-    replace(each, label=each.label.replace("female", LABEL), columns={"region": GROUPS[row % 3]})
+    replace(author, label=author.label.replace("female", LABEL), columns={"region": GROUPS[row % 3]})
     for lang in ("ar", "lt")
-    for row, each in enumerate(generate_authors(lang, 40, 0, lean=2))
+    for row, author in enumerate(generate_authors(lang, 40, 0, lean=2))
 ]
 
 
@@ -55,7 +56,7 @@ def in_a_browser(file, scratch):
     offline = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
     options = ["--headless", "--disable-gpu", *offline.split(), "--host-resolver-rules=MAP * ~NOTFOUND"]
     options += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [browser, *options, f"--user-data-dir={scratch}", "--dump-dom", file.as_uri()]
+    command = [browser, *options, f"--user-data-dir={scratch}", "--window-size=1200,900", "--dump-dom", file.as_uri()]
     return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
 
 
@@ -66,11 +67,48 @@ def test_a_report_is_self_contained_and_users_text_stays_text(folder, command, r
     assert not page.tags & {"script", "link", "iframe"}
     assert len(page.sources) >= 4
     assert all(source.startswith("data:image/") for source in page.sources)
-    sections = ["Reliability", "against coverage", "number of posts", "Top features", "AUC", "Balanced accuracy"] * (
-        command != "compare"
-    )
+    sections = [
+        "Calibration error",
+        "against coverage",
+        "number of posts",
+        "Top features",
+        "AUC",
+        "Balanced accuracy",
+    ] * (command != "compare")
     for text in (LABEL, *GROUPS, "Confusion", "Recall", "baseline", "not anyone's identity", *sections):
         assert text in page.text
+
+
+MEASURE = """<script>
+document.querySelectorAll("details").forEach(details => details.open = true);
+const boxes = [document.documentElement, ...document.querySelectorAll(".table")];
+const clipped = boxes.filter(box => box.scrollWidth > box.clientWidth).map(box => box.innerText.slice(0, 40));
+document.title = `${innerWidth} pixels, ${boxes.length} boxes, clipped: ${JSON.stringify(clipped)}`;
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def crowded_folder(tmp_path_factory):
+    """With many long labels, and a group whose name has nowhere to break."""
+    folder = tmp_path_factory.mktemp("crowded")
+    authors = [
+        replace(author, label=f"a rather long label number {row % 14}", columns={"topic": "x" * 150 * (row % 2) + "y"})
+        for row, author in enumerate(generate_authors("en", 168, 0))
+    ]
+    pipelines.train(authors, folder / "train", model="nbm", folds=2, by="topic")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("reports", "command"),
+    [("folder", "train"), ("folder", "evaluate"), ("folder", "compare"), ("crowded_folder", "train")],
+)
+def test_no_table_is_clipped_in_a_window_of_1200_pixels(reports, command, request, tmp_path):
+    html = (request.getfixturevalue(reports) / command / "report.html").read_text()
+    # The page forbids scripts, so the measuring is done in a copy.
+    (copy := tmp_path / "copy.html").write_text(re.sub("<meta http-equiv.*", "", html) + MEASURE)
+    title = re.search("<title>(.*)</title>", in_a_browser(copy, tmp_path / "profile"))[1]
+    assert title == f"1200 pixels, {1 + html.count('<table')} boxes, clipped: []"
 
 
 def test_a_card_runs_no_label(folder):
