@@ -12,13 +12,13 @@ from benchmarks.common import data, record
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from pipelines import read_corpus
-from pipelines.stages.training_sets import deal_authors
+from pipelines.stages.training_sets import split_into_folds
 
 
 def accuracies(recipe, lang):
     authors, (view,) = list(read_corpus(data("pan18", lang))), recipe.text_views
     known, unseen = train_test_split(authors, test_size=0.5, stratify=[a.label for a in authors], random_state=0)
-    extracted = deal_authors(lang, known, np.arange(len(known)), 10, 0).view_data(view, Pretrained())
+    extracted = split_into_folds(lang, known, np.arange(len(known)), 10, 0).view_data(view, Pretrained())
     split, features, right_by_fold, answers = extracted.split, view.extractor().extract(unseen, Pretrained()), [], []
     for fold in range(11):
         head, scores = extracted.fit(fold, 0)

@@ -19,7 +19,7 @@ from gp_models.core.task import ANSWER, Task
 from gp_models.recipe import Recipe
 from gp_models.registry import model_names
 from gp_models.system.files import cache_folder
-from pipelines.corpus.leaks import Traces
+from pipelines.corpus.leaks import AuthorHashes
 from pipelines.scoring.intervals import Dependence
 from pipelines.scoring.metrics import score
 
@@ -93,7 +93,9 @@ def predictions(case, casino):
             getattr(pipelines, case.command)(authors, folder, **options)
             table = pd.read_csv(f"{folder}/predictions.csv", dtype={"author": str}, keep_default_na=False)
         by_shuffle = np.array(authors).reshape(case.shuffles, -1)
-        table["main_account"] = np.concatenate([Traces.of(accounts, None).main_accounts() for accounts in by_shuffle])
+        table["main_account"] = np.concatenate(
+            [AuthorHashes.of(accounts, None).main_accounts() for accounts in by_shuffle]
+        )
         KEPT.mkdir(parents=True, exist_ok=True)
         (table[~table["searched"]] if "searched" in table else table).to_csv(file, index=False)
     return pd.read_csv(file, keep_default_na=False)

@@ -15,7 +15,7 @@ from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from gp_models.training.duplicates import ItemIndex, Items, find_main_accounts
 from gp_models.training.out_of_fold import cross_validate
-from gp_models.training.training_set import TrainingSet, second_label_size
+from gp_models.training.training_set import TrainingSet, runner_up_label_count
 from gp_models.view import Head, encode_labels
 
 Sample = Author | str | Sequence[str]
@@ -70,13 +70,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """None where there are too few authors for two folds."""
         recipe, has_text = self.recipe_, np.array([author.has_text for author in authors])
         main_accounts = find_main_accounts([ItemIndex(Items.of_posts(authors), "posts")], has_text)
-        if (folds := min(_FOLDS, second_label_size(targets, main_accounts, has_text))) < 2:
+        if (folds := min(_FOLDS, runner_up_label_count(targets, main_accounts, has_text))) < 2:
             return None
-        data = TrainingSet.deal(self._lang, authors, targets, main_accounts, folds, self.seed)
-        data = data.with_copies(recipe.copies, self.seed)
-        views = [data.view_data(view, Pretrained()) for view in recipe.text_views]
-        heads = {view_data.view.name: view_data.fit(data.split.refit, self.seed)[0] for view_data in views}
-        return cross_validate(data, recipe, views, range(folds), Pretrained(), self.seed).model([heads])
+        data = TrainingSet.in_folds(self._lang, authors, targets, main_accounts, folds, self.seed)
+        data = data.with_shortened_copies(recipe.copies, self.seed)
+        view_data = [data.view_data(view, Pretrained()) for view in recipe.text_views]
+        heads = {extracted.view.name: extracted.fit(data.split.refit, self.seed)[0] for extracted in view_data}
+        return cross_validate(data, recipe, view_data, range(folds), Pretrained(), self.seed).model([heads])
 
     @property
     def _lang(self) -> str:

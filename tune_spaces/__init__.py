@@ -71,7 +71,7 @@ def parse_study(content: str | bytes) -> list[Grid]:
                 raise SpaceError(f"include stands alone in its entry, with one of: {', '.join(built_in_studies())}")
             grids += parse_study(built_in_studies()[entry["include"]])
             continue
-        choices = {name: own for name, own in space.items() if isinstance(own, list)}
+        choices = {name: dimension for name, dimension in space.items() if isinstance(dimension, list)}
         if len(choices) < len(space) or "model" not in choices:
             raise SpaceError("a grid has lists and no ranges, such as `model: [nbm, svm]` and `features: [char:4]`")
         grids.append(Grid(str(choices.pop("title", ["Study"])[0]), choices))

@@ -28,7 +28,7 @@ class Ridge:
         return cls((np.atleast_2d(model.coef_) * scales).T, np.atleast_1d(model.intercept_))
 
     @classmethod
-    def fit_each(cls, vectors: np.ndarray, positives: np.ndarray, penalties: Sequence[float]) -> list[Self]:
+    def fit_per_penalty(cls, vectors: np.ndarray, positives: np.ndarray, penalties: Sequence[float]) -> list[Self]:
         """One model per penalty. They share the costly product of the vectors."""
         from sklearn.linear_model import Ridge as Regression
 

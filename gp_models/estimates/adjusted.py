@@ -17,7 +17,7 @@ _FOLD_VARIANCE_BY_CHANCE = 1.5
 # Training authors' errors are summed in at most this many clusters, so that the draws' memory stays level.
 _CLUSTERS = 500
 # Squared distances are capped at three standard deviations, so that no few texts decide the test of fit.
-_FARTHEST = 9.0
+_MAX_SQUARED_DISTANCE = 9.0
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,13 @@ class Scores:
 class AdjustedCount:
     """The misfits say how far the scores' mean and spread are from those of any mixture, in standard errors.
 
-    `blindness` is the probability that the model does no better than chance on such texts.
+    `p_no_skill` is the probability that the model does no better than chance on such texts.
     """
 
     shares: Shares
     mean_misfit: float
     spread_misfit: float
-    blindness: float
+    p_no_skill: float
 
 
 def adjusted_count(
@@ -83,7 +83,7 @@ def _of_common_labels(
     for _ in range(_ROUNDS):
         factors = (0.8 * estimate + 0.2 / labels) / prior
         held_out, group = reweighted(reference.probabilities, factors), reweighted(scores.probabilities, factors)
-        estimate = _as_shares(_unmix(weights_by_label @ held_out, scores.by_author(group).mean(axis=0)))
+        estimate = _as_shares(_solve_mixture(weights_by_label @ held_out, scores.by_author(group).mean(axis=0)))
 
     # One more column, for the test of fit.
     held_out_spread, group_spread = _spreads(reference.probabilities, scores.probabilities, np.abs(weights))
@@ -92,21 +92,21 @@ def _of_common_labels(
     residuals = held_out - means[reference.targets]
     drawn_means = means + _reference_errors(reference, residuals, weights, model_seed)
     # The group's authors are the population, so only the spread within each label is noise.
-    presence = np.abs(weights) * (0.9 * estimate + 0.1 / labels)[reference.targets]
-    covariance = (residuals * presence[:, None]).T @ residuals / scores.independent_authors
+    row_weights = np.abs(weights) * (0.9 * estimate + 0.1 / labels)[reference.targets]
+    covariance = (residuals * row_weights[:, None]).T @ residuals / scores.independent_authors
     drawn_observed = rng.multivariate_normal(observed, covariance, DRAWS, method="eigh", check_valid="ignore")
 
     rates = drawn_means[:, :, :labels]
-    unclipped = _unmix(rates, drawn_observed[:, :labels])
+    unclipped = _solve_mixture(rates, drawn_observed[:, :labels])
     draws = _as_shares(unclipped)
-    is_blind = (np.diagonal(rates, 0, 1, 2) <= rates.mean(axis=1)).any(axis=1, keepdims=True)
-    blindness = float(is_blind.mean())
+    has_no_skill = (np.diagonal(rates, 0, 1, 2) <= rates.mean(axis=1)).any(axis=1, keepdims=True)
+    p_no_skill = float(has_no_skill.mean())
     # Where the labels' means nearly coincide, the ratio is wild, and the draws' mean is the steadier estimate.
-    estimate += min(1, blindness / TAIL) * (draws.mean(axis=0) - estimate)
+    estimate += min(1, p_no_skill / TAIL) * (draws.mean(axis=0) - estimate)
     misfits = _misfits(drawn_means, drawn_observed, estimate, draws, len(reference.whole_rows))
     # A draw in which the model is no better than chance allows any share.
-    low, high = np.where(is_blind, 0, draws), np.where(is_blind, 1, draws)
-    return AdjustedCount(Shares(estimate, low, high, unclipped - draws), *misfits, blindness)
+    low, high = np.where(has_no_skill, 0, draws), np.where(has_no_skill, 1, draws)
+    return AdjustedCount(Shares(estimate, low, high, unclipped - draws), *misfits, p_no_skill)
 
 
 def _spreads(held_out: np.ndarray, group: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,7 +115,7 @@ def _spreads(held_out: np.ndarray, group: np.ndarray, weights: np.ndarray) -> tu
     centre = np.average(held_out, axis=0, weights=weights)
     held_out, group = ((held_out - centre) ** 2).sum(axis=1), ((group - centre) ** 2).sum(axis=1)
     variance = np.average(held_out, weights=weights) + 1e-300
-    return np.minimum(held_out / variance, _FARTHEST), np.minimum(group / variance, _FARTHEST)
+    return np.minimum(held_out / variance, _MAX_SQUARED_DISTANCE), np.minimum(group / variance, _MAX_SQUARED_DISTANCE)
 
 
 def _misfits(
@@ -141,14 +141,14 @@ def _reference_errors(reference: Reference, residuals: np.ndarray, weights: np.n
     normal, weighted = _normal_draws(seed, labels + 1), weights[:, None] * residuals
     # Folds train on each other's authors, which doubles the variance of a held-out mean. A shortened copy is less
     # like the text that the other folds trained on, and adds less.
-    dependence = 1 + np.average(np.sqrt(reference.parts_of_whole), weights=np.abs(weights))
+    variance_inflation = 1 + np.average(np.sqrt(reference.size_fractions), weights=np.abs(weights))
     for label in range(labels):
         rows = reference.targets == label
         clusters = np.unique(reference.owners[rows], return_inverse=True)[1] % _CLUSTERS
         errors, sizes = _sums(clusters, weighted[rows]), np.bincount(clusters, np.abs(weights[rows]))
         # Student's t, since the variance of a label with few authors is itself uncertain.
         degrees = max(1, sizes.sum() ** 2 / (sizes**2).sum() - 1)
-        scale = np.sqrt(dependence * (1 + 1 / degrees)) * stdtrit(degrees, TAIL) / ndtri(TAIL)
+        scale = np.sqrt(variance_inflation * (1 + 1 / degrees)) * stdtrit(degrees, TAIL) / ndtri(TAIL)
         by_label.append(normal[label, :, : len(errors)] @ (scale * errors).astype(np.float32))
     offsets = _fold_offsets(reference, residuals, np.abs(weights))[:_CLUSTERS]
     return np.stack(by_label, axis=1) + (normal[-1, :, : len(offsets)] @ offsets)[:, None]
@@ -175,7 +175,7 @@ def _sums(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(rows, column) for column in values.T])
 
 
-def _unmix(means: np.ndarray, observed: np.ndarray) -> np.ndarray:
+def _solve_mixture(means: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """For one case or for each draw, the shares under which the labels' `means` mix to `observed`."""
     # The small ridge is for a model that gives every text the same probabilities.
     equations = means.mT + 1e-12 * np.eye(means.shape[-1])
@@ -187,9 +187,9 @@ def _as_shares(unclipped: np.ndarray) -> np.ndarray:
     return shares / shares.sum(axis=-1, keepdims=True)
 
 
-def mean_probability(scores: Scores, prior: np.ndarray, parent: np.ndarray, rng: np.random.Generator) -> Shares:
-    """Right for a group that was picked by what it writes, from a population with the shares `parent`."""
-    probabilities = scores.by_author(reweighted(scores.probabilities, np.maximum(parent, 0.01) / prior))
+def mean_probability(scores: Scores, prior: np.ndarray, overall: np.ndarray, rng: np.random.Generator) -> Shares:
+    """Right for a group that was picked by what it writes, from a population with the shares `overall`."""
+    probabilities = scores.by_author(reweighted(scores.probabilities, np.maximum(overall, 0.01) / prior))
     estimate = probabilities.mean(axis=0)
     covariance = (np.diag(estimate) - probabilities.T @ probabilities / len(probabilities)) / len(probabilities)
     draws = np.clip(rng.multivariate_normal(estimate, covariance, DRAWS), 0, 1)

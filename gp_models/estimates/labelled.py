@@ -12,38 +12,42 @@ from gp_models.estimates.shares import DRAWS, Shares
 # An author's state where it is no label's index. `UNCODED` is in the sample, but skipped or coded unknown.
 NOT_SAMPLED, UNCODED = -1, -2
 # In standard errors. Chance passes the first in one group of five thousand.
-_NOT_RANDOM, _IN_SAMPLE = 3.7, 2.5
+_Z_NOT_RANDOM, _Z_TRAINED_ON = 3.7, 2.5
 _FEWEST_FOR_SLOPE = 20
 # Where the model expects to err on this many of the labelled authors, making no error at all is not chance.
-_TOO_PERFECT = 10
+_FEWEST_EXPECTED_ERRORS = 10
 
 
 def from_sample(
-    probabilities: np.ndarray, states: np.ndarray, in_training: np.ndarray, deleted: int, rng: np.random.Generator
+    probabilities: np.ndarray,
+    sample_labels: np.ndarray,
+    in_training: np.ndarray,
+    deleted: int,
+    rng: np.random.Generator,
 ) -> Estimate:
     """The probabilities of authors who are `in_training` must be out-of-fold ones.
 
     `deleted` rows of the sample are uncoded, and may be anyone's.
     """
-    sampled, coded = states != NOT_SAMPLED, states >= 0
+    sampled, coded = sample_labels != NOT_SAMPLED, sample_labels >= 0
     if not coded.any():
         return Estimate.withheld("None of these authors is labelled in the sample.", "Draw a larger one.")
     # Out-of-fold scores come from other heads than the rest's, and that offset costs about what the model would gain.
-    reuse = abs(in_training[sampled].mean() - in_training[~sampled].mean()) if not sampled.all() else 0
-    if np.abs(_z_of_sample(probabilities, sampled)).max() > _NOT_RANDOM * (1 + reuse / 2):
+    training_overlap = abs(in_training[sampled].mean() - in_training[~sampled].mean()) if not sampled.all() else 0
+    if np.abs(_z_of_sample(probabilities, sampled)).max() > _Z_NOT_RANDOM * (1 + training_overlap / 2):
         return Estimate.withheld(
             f"The labelled authors differ from the others by more than a random sample would. {NAME_THE_RUN}"
         )
-    if _z_of_sample((centred_log(probabilities) ** 2).sum(axis=1, keepdims=True), sampled)[0] > _IN_SAMPLE:
+    if _z_of_sample((centred_log(probabilities) ** 2).sum(axis=1, keepdims=True), sampled)[0] > _Z_TRAINED_ON:
         # The model is surer of the sample than of the rest, as if it had been trained on it without our knowing.
-        reuse = 1
-    elif _repeats_the_model(probabilities[coded], states[coded]):
+        training_overlap = 1
+    elif _repeats_the_model(probabilities[coded], sample_labels[coded]):
         return Estimate.withheld(
             "Every label is the model's own answer, though it expects to err on many of these authors. "
             f"Predictions cannot serve as labels. {NAME_THE_RUN}"
         )
-    shares = from_labelled_sample(probabilities, states, rng, deleted=deleted, model_weight=1 - reuse)
-    if not (uncoded := int((states == UNCODED).sum()) + deleted):
+    shares = from_labelled_sample(probabilities, sample_labels, rng, deleted=deleted, model_weight=1 - training_overlap)
+    if not (uncoded := int((sample_labels == UNCODED).sum()) + deleted):
         return Estimate("labelled sample", shares)
     reason = (
         f"The interval allows any label for the {uncoded:,} of {sampled.sum() + deleted:,} sampled authors who were "
@@ -53,14 +57,18 @@ def from_sample(
 
 
 def from_labelled_sample(
-    probabilities: np.ndarray, states: np.ndarray, rng: np.random.Generator, deleted: int = 0, model_weight: float = 1
+    probabilities: np.ndarray,
+    sample_labels: np.ndarray,
+    rng: np.random.Generator,
+    deleted: int = 0,
+    model_weight: float = 1,
 ) -> Shares:
     """A share's lower bound counts no uncoded author as of that label, and its upper bound all of them."""
-    sampled, labels = states != NOT_SAMPLED, probabilities.shape[1]
-    population = max(len(states), sampled.sum() + deleted)
+    sampled, labels = sample_labels != NOT_SAMPLED, probabilities.shape[1]
+    population = max(len(sample_labels), sampled.sum() + deleted)
     # Each sampled author's probabilities less the group's mean. A deleted row's are not known.
     deviations = np.pad(probabilities[sampled] - probabilities.mean(axis=0), ((0, deleted), (0, 0)))
-    targets = np.pad(states[sampled], (0, deleted), constant_values=UNCODED)
+    targets = np.pad(sample_labels[sampled], (0, deleted), constant_values=UNCODED)
     truth, uncoded = targets[:, None] == np.arange(labels), (targets == UNCODED)[:, None]
 
     def bound(outcomes: np.ndarray, prior_hits: float) -> tuple[np.ndarray, np.ndarray]:
@@ -72,8 +80,10 @@ def from_labelled_sample(
         share = np.minimum(share, 1)
         # A normal interval fails for rare labels, so it is that of a plain sample of the size that this one is worth.
         unexplained = (((centred_outcomes - slope * centred) ** 2).sum() + 1) / ((centred_outcomes**2).sum() + 1)
-        worth = len(outcomes) / max(unexplained * unsampled, 1e-9)
-        draws = rng.beta(share * worth + prior_hits, (1 - share) * worth + 1 - prior_hits, (DRAWS, labels))
+        effective_size = len(outcomes) / max(unexplained * unsampled, 1e-9)
+        draws = rng.beta(
+            share * effective_size + prior_hits, (1 - share) * effective_size + 1 - prior_hits, (DRAWS, labels)
+        )
         return share, np.clip(draws, least, least + unsampled)
 
     (among_coded, low), (_, high) = bound(truth * 1.0, 0.25), bound((truth | uncoded) * 1.0, 0.75)
@@ -89,4 +99,8 @@ def _z_of_sample(values: np.ndarray, sampled: np.ndarray) -> np.ndarray:
 def _repeats_the_model(probabilities: np.ndarray, targets: np.ndarray) -> bool:
     expected_errors = (1 - probabilities.max(axis=1)).sum()
     # With one label alone, the model may simply be right by always giving it.
-    return expected_errors >= _TOO_PERFECT and np.ptp(targets) > 0 and (probabilities.argmax(axis=1) == targets).all()
+    return (
+        expected_errors >= _FEWEST_EXPECTED_ERRORS
+        and np.ptp(targets) > 0
+        and (probabilities.argmax(axis=1) == targets).all()
+    )

@@ -89,8 +89,13 @@ class WordProfile:
         fewest, most = max(_FEWEST_TOPIC_AUTHORS, _TOPIC_SHARES[0] * len(rows)), _TOPIC_SHARES[1] * len(rows)
         topics = np.sort(rng.permutation(np.flatnonzero((users >= fewest) & (users <= most)))[:_MOST_TOPICS])
         members, profile = sparse.csc_array(counts.select(counts.keys[topics])), cls(keys, rates, errors, 0.0)
-        groups = np.split(members.indices, members.indptr[1:-1]) if len(topics) else []
-        return cls(keys, rates, errors, max((profile.shift(uses[group]).distance for group in groups), default=0.0))
+        topic_authors = np.split(members.indices, members.indptr[1:-1]) if len(topics) else []
+        return cls(
+            keys,
+            rates,
+            errors,
+            max((profile.shift(uses[topic_rows]).distance for topic_rows in topic_authors), default=0.0),
+        )
 
     @property
     def farthest_topic(self) -> float:
@@ -124,8 +129,8 @@ class WordProfile:
         rates = self.rates.max(axis=0)
         # A token that is not among the commonest is rarer than the last of them.
         rates[-1] = self.rates.mean(axis=0)[:-1].min()
-        own = rates[self.uses(count_tokens([Author("", posts=(token,)) for token in common])).argmax(axis=1)]
-        by_chance = (1 - np.exp(-np.outer(own, lengths))).sum(axis=1)
+        token_rates = rates[self.uses(count_tokens([Author("", posts=(token,)) for token in common])).argmax(axis=1)]
+        by_chance = (1 - np.exp(-np.outer(token_rates, lengths))).sum(axis=1)
         return next((token for token, n in zip(common, by_chance, strict=True) if users[token] > 1.8 * n), None)
 
 

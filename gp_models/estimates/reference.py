@@ -33,7 +33,7 @@ class Reference:
         return np.unique(self.owners, return_index=True)[1]
 
     @cached_property
-    def parts_of_whole(self) -> np.ndarray:
+    def size_fractions(self) -> np.ndarray:
         """Each row's size as a part of its author's whole text."""
         return self.sizes / self.sizes[self.whole_rows][np.unique(self.owners, return_inverse=True)[1]]
 

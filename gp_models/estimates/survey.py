@@ -127,14 +127,14 @@ class TextSurvey:
         starts, ends = np.searchsorted(owners, members), np.searchsorted(owners, members, side="right")
         authors = np.repeat(np.arange(len(members)), ends - starts)
         rows = np.arange(len(authors)) + (ends - np.cumsum(ends - starts))[authors]
-        copies = np.unique(self._authors[0][members], return_counts=True)[1]
+        same_text_counts = np.unique(self._authors[0][members], return_counts=True)[1]
         sizes = self._reference.sizes_of(posts[rows], letters[rows])
-        return Scores(probabilities[rows], sizes, authors, len(members) ** 2 / (copies**2).sum())
+        return Scores(probabilities[rows], sizes, authors, len(members) ** 2 / (same_text_counts**2).sum())
 
     def estimate(
-        self, group: Hashable, members: np.ndarray, parent: Estimate | None, rng: np.random.Generator
+        self, group: Hashable, members: np.ndarray, overall: Estimate | None, rng: np.random.Generator
     ) -> Estimate:
-        """`members` are the numbers of the group's authors. `parent` is the estimate of the whole corpus."""
+        """`members` are the numbers of the group's authors. `overall` is the estimate of the whole corpus."""
         if len(members) < _FEWEST_AUTHORS:
             return Estimate.withheld(
                 f"It takes {_FEWEST_AUTHORS} authors with text to test whether the model suits them."
@@ -153,7 +153,7 @@ class TextSurvey:
                 f"These authors write unlike any part of the training corpus (distance {shift.distance:.3f}, where "
                 f"the limit is {profile.farthest_topic:.3f}), so the model's error rates do not carry over."
             )
-        if parent and not parent.shares and shift.distance + 2 * shift.noise > profile.farthest_topic:
+        if overall and not overall.shares and shift.distance + 2 * shift.noise > profile.farthest_topic:
             return Estimate.withheld(
                 "The whole corpus's estimate is withheld, and this group is not clearly a safer case."
             )
@@ -167,7 +167,7 @@ class TextSurvey:
         caveats = self._caveats(count)
         if not (keyword or shift.is_significant):
             return Estimate("adjusted count", count.shares, " ".join(caveats) or None)
-        population = parent.shares.estimate if parent and parent.shares and parent.status == "ok" else prior
+        population = overall.shares.estimate if overall and overall.shares and overall.status == "ok" else prior
         # The estimate moves only as the shift becomes certain, since one random group in a hundred fails the test.
         shares = count.shares.spanning(
             mean_probability(scores, prior, population, rng), 0.5 if keyword else 0.5 * shift.certainty
@@ -193,7 +193,7 @@ class TextSurvey:
 
 
 def _why_unfit(count: AdjustedCount, worst_spread: float) -> str | None:
-    if count.blindness >= 0.5:
+    if count.p_no_skill >= 0.5:
         return "The model cannot tell its labels apart on texts of this length."
     if count.mean_misfit > _WORST_FIT or count.spread_misfit > worst_spread:
         return f"These authors' scores are unlike those of any mix of authors whom the model never saw. {NAME_THE_RUN}"

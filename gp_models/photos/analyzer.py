@@ -83,5 +83,5 @@ class PhotoAnalyzer:
         return detections
 
     def _embed(self, crops: list[list[np.ndarray]]) -> list[np.ndarray]:
-        embeddings = self._encoder.embed([crop for own in crops for crop in own])
-        return np.split(embeddings, np.cumsum([len(own) for own in crops], dtype=int))[:-1]
+        embeddings = self._encoder.embed([crop for photo_crops in crops for crop in photo_crops])
+        return np.split(embeddings, np.cumsum([len(photo_crops) for photo_crops in crops], dtype=int))[:-1]

@@ -37,7 +37,7 @@ def crop_face(image: Image.Image, box: np.ndarray) -> np.ndarray:
 
 def classify_faces(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Whether each crop shows a person at all, and the probability that they appear female."""
-    female, male, other = (embeddings @ _prompt_vectors()[group].T for group in PROMPTS)
+    female, male, other = (embeddings @ _prompt_vectors()[category].T for category in PROMPTS)
     is_face = np.maximum(female, male).max(axis=1) > other.max(axis=1)
     return is_face, expit(_CLIP_LOGIT_SCALE * (female - male).mean(axis=1))
 

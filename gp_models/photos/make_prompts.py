@@ -40,8 +40,8 @@ def embed_prompts() -> dict[str, np.ndarray]:
     tokenizer_file = hf_hub_download(str(CLIP.repository), "tokenizer.json", revision=CLIP.revision)
     tokenizer = Tokenizer.from_file(tokenizer_file).compile()
     return {
-        group: torch.stack([_embed(tokenizer.encode(prompt).ids, weights) for prompt in prompts]).numpy()
-        for group, prompts in PROMPTS.items()
+        category: torch.stack([_embed(tokenizer.encode(prompt).ids, weights) for prompt in prompts]).numpy()
+        for category, prompts in PROMPTS.items()
     }
 
 

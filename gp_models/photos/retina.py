@@ -41,8 +41,8 @@ class RetinaDetector:
         for index, image in enumerate(images):
             by_shape[tuple(side + -side % max(_ANCHORS) for side in image.shape[:2])].append(index)
         faces = {}
-        for shape, group in by_shape.items():
-            for batch in batched(group, 1 if self._device.type == "cpu" else _GPU_BATCH):
+        for shape, indices in by_shape.items():
+            for batch in batched(indices, 1 if self._device.type == "cpu" else _GPU_BATCH):
                 pixels = np.zeros((len(batch), *shape, 3), np.uint8)
                 for canvas, index in zip(pixels, batch, strict=True):
                     canvas[: images[index].shape[0], : images[index].shape[1]] = images[index]

@@ -11,7 +11,7 @@ _KNOTS = 5
 # The deviation of the prior on a member's weight, as a part of the blend's strength, and at least.
 _RELATIVE_SPREAD, _LEAST_SPREAD = 0.15, 1e-3
 # A weight above zero keeps the order of the labels, however little the scores are worth.
-_TINY = 1e-6
+_EPSILON = 1e-6
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Calibration:
         expected = np.sqrt(np.minimum(1, np.exp(knots) / np.median(whole.lengths)))
         stacked = texts.scores @ weights + intercept
         # Scores that shrink with the text, as those of naive Bayes do, need far larger slopes on short ones.
-        sizes = (np.ptp(stacked, axis=1) @ by_knot[:, 0] + _TINY) / (by_knot[:, 0].sum(axis=0) + _TINY)
-        slope = Term(stacked[:, :, None] * by_knot, np.maximum(0.3, 0.1 * sizes[-1] / sizes), expected, _TINY)
+        sizes = (np.ptp(stacked, axis=1) @ by_knot[:, 0] + _EPSILON) / (by_knot[:, 0].sum(axis=0) + _EPSILON)
+        slope = Term(stacked[:, :, None] * by_knot, np.maximum(0.3, 0.1 * sizes[-1] / sizes), expected, _EPSILON)
         by_label = (intercepts(len(logs), labels)[:, :, None, :] * by_knot[:, :, :, None]).reshape(
             len(logs), labels, -1
         )
@@ -93,10 +93,10 @@ def _member_weights(
     scores = texts.scores - texts.scores.mean(axis=1, keepdims=True)
 
     def standardised(weights: np.ndarray) -> np.ndarray:
-        return weights / (2 * (scores @ weights).std(axis=(0, 1)) + _TINY)
+        return weights / (2 * (scores @ weights).std(axis=(0, 1)) + _EPSILON)
 
     blends, members = standardised(blends.T), standardised(np.eye(scores.shape[2]))
-    terms = [Term(scores @ blends, 2.0, least=_TINY), Term(intercepts(*scores.shape[:2]) * (not keep_labels), 0.5)]
+    terms = [Term(scores @ blends, 2.0, least=_EPSILON), Term(intercepts(*scores.shape[:2]) * (not keep_labels), 0.5)]
     mixture, intercept = fit_weights(terms, texts.targets, base)
     if keep_labels:
         return blends @ mixture, intercept

@@ -14,7 +14,7 @@ _UNEVEN = 0.05
 _BLOCKS = 5
 
 
-def deal_folds(
+def assign_folds(
     labels: np.ndarray, has_text: np.ndarray, main_accounts: np.ndarray, folds: int, seed: int
 ) -> np.ndarray:
     """Each author's fold, stratified by label. Duplicate accounts go to the fold of their main account."""
@@ -29,12 +29,12 @@ def deal_folds(
         splits = StratifiedKFold(folds, shuffle=True, random_state=seed).split(rows, labels[rows])
         for fold, (_, test) in enumerate(splits):
             assigned[rows[test]] = fold
-        owners = main_accounts[has_text[main_accounts]]
-        if np.ptp(np.bincount(assigned[owners])) > 1 + _UNEVEN * len(owners) / folds:
+        mains = main_accounts[has_text[main_accounts]]
+        if np.ptp(np.bincount(assigned[mains])) > 1 + _UNEVEN * len(mains) / folds:
             # Only now, since it takes a thousand times as long. Shuffled ids give the seed its say.
-            shuffled_ids = np.random.default_rng(seed).permutation(len(labels))[owners]
-            for fold, (_, test) in enumerate(StratifiedGroupKFold(folds).split(owners, labels[owners], shuffled_ids)):
-                assigned[owners[test]] = fold
+            shuffled_ids = np.random.default_rng(seed).permutation(len(labels))[mains]
+            for fold, (_, test) in enumerate(StratifiedGroupKFold(folds).split(mains, labels[mains], shuffled_ids)):
+                assigned[mains[test]] = fold
     return assigned[main_accounts]
 
 
@@ -42,15 +42,15 @@ def deal_folds(
 class Split:
     """Each author's label and fold.
 
-    A row of features is an author or, after all of those, a shortened copy of the author named in `owners`. Copies
-    are scored with their owners, and never trained on.
+    Rows of features are the authors, followed by their shortened copies. `copy_authors` has the author of each copy.
+    A copy is scored in the same fold as its author, and never trained on.
 
     Fits are numbered: one without each fold, then the `refit` on all authors, then the `nested_fits`.
     """
 
     labels: np.ndarray
     folds: np.ndarray
-    owners: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    copy_authors: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -66,7 +66,7 @@ class Split:
 
     @property
     def row_authors(self) -> np.ndarray:
-        return np.concatenate([np.arange(len(self.labels)), self.owners])
+        return np.concatenate([np.arange(len(self.labels)), self.copy_authors])
 
     @property
     def row_folds(self) -> np.ndarray:
@@ -77,14 +77,18 @@ class Split:
         return self.row_folds % _BLOCKS
 
     @property
-    def refit(self) -> int:
-        """Also the number of folds."""
+    def fold_count(self) -> int:
         return int(self.folds.max()) + 1
+
+    @property
+    def refit(self) -> int:
+        """The number of the fit on all authors."""
+        return self.fold_count
 
     @property
     def nested_fits(self) -> dict[int, tuple[int, int]]:
         """The pair of blocks that each leaves out. None with two folds, which would leave nobody to train on."""
-        pairs = combinations(range(min(self.refit, _BLOCKS)), 2) if self.refit > 2 else ()
+        pairs = combinations(range(min(self.fold_count, _BLOCKS)), 2) if self.fold_count > 2 else ()
         return dict(enumerate(pairs, start=self.refit + 1))
 
     def held_out(self, fit: int) -> np.ndarray:

@@ -78,7 +78,7 @@ def valid_text(name: str) -> str:
 
 def safe_name(text: str) -> str:
     """A user's text as one file name. Letters stay, and whatever a file system may act on is %-escaped."""
-    name = re.sub(r'^\.|[\x00-\x1f/\\:*?"<>|%]', lambda sign: f"%{ord(sign[0]):02X}", text)
+    name = re.sub(r'^\.|[\x00-\x1f/\\:*?"<>|%]', lambda match: f"%{ord(match[0]):02X}", text)
     if len(name.encode()) <= 200:
         return name
     return f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"

@@ -81,8 +81,8 @@ class ItemIndex:
     def __init__(self, items: Items, kind: str) -> None:
         self._items = items
         self._keys, columns, users = np.unique(items.keys, return_inverse=True, return_counts=True)
-        self._is_stock = users > _MOST_USERS[kind]
-        counted, is_retweet = ~self._is_stock[columns], np.isin(self._keys, items.retweets)
+        self._is_boilerplate = users > _MOST_USERS[kind]
+        counted, is_retweet = ~self._is_boilerplate[columns], np.isin(self._keys, items.retweets)
         self._sizes = items.count(counted)
         self._uses = self._matrix(items, columns, counted)
         self._users_by_item = self._uses.T.tocsr()
@@ -93,31 +93,31 @@ class ItemIndex:
         # For each item, the ordered pairs of its users who overlap. Everyone overlaps with themselves.
         pairs = (overlap @ shared).multiply(shared).sum(axis=0)
         self._is_personal = ((users == 1) | (pairs == users**2)) & ~is_retweet
-        among_strangers = ~self._is_personal & ~self._is_stock & ~is_retweet
+        among_strangers = ~self._is_personal & ~self._is_boilerplate & ~is_retweet
         self._fewest_personal = 2 if users[among_strangers].sum() > _MUCH_SHARING * self._sizes.sum() else 1
 
-        self._wholes, self._firsts, whole_of, copies = np.unique(
+        self._wholes, self._firsts, whole_of, identical = np.unique(
             items.wholes, return_index=True, return_inverse=True, return_counts=True
         )
         # Light users may have the very same few retweets. Copies of an account have something that nobody else has.
-        exclusive = items.count((users[columns] == copies[whole_of][items.owners]) & ~is_retweet[columns])
-        is_long = (items.sizes >= _MANY_IDENTICAL) & (copies[whole_of] <= _MOST_ACCOUNTS)
-        self._is_telling = (items.wholes != 0) & ((exclusive > 0) | (items.sizes == 0) | is_long)
+        exclusive = items.count((users[columns] == identical[whole_of][items.owners]) & ~is_retweet[columns])
+        is_long = (items.sizes >= _MANY_IDENTICAL) & (identical[whole_of] <= _MOST_ACCOUNTS)
+        self._is_distinctive = (items.wholes != 0) & ((exclusive > 0) | (items.sizes == 0) | is_long)
 
-    def copies(self) -> np.ndarray:
+    def exact_duplicates(self) -> np.ndarray:
         """Pairs of this corpus's authors, [pairs, 2], whose items are all the same."""
         originals = self._originals(self._items)
         rows = np.flatnonzero((originals >= 0) & (originals != np.arange(len(originals))))
         return np.column_stack([originals[rows], rows])
 
-    def twins(self) -> np.ndarray:
+    def near_duplicates(self) -> np.ndarray:
         """Pairs of this corpus's authors, [pairs, 2], the most alike first."""
-        pairs = self._twins_of(self._items)
+        pairs = self._near_duplicates_of(self._items)
         return pairs[pairs[:, 0] < pairs[:, 1]]
 
     def match(self, others: Items) -> np.ndarray:
         """For each of the other authors, the row of their closest twin in this corpus, or -1."""
-        pairs, rows = self._twins_of(others), np.full(len(others.sizes), -1)
+        pairs, rows = self._near_duplicates_of(others), np.full(len(others.sizes), -1)
         matched, closest = np.unique(pairs[:, 0], return_index=True)
         rows[matched] = pairs[closest, 1]
         originals = self._originals(others)
@@ -125,28 +125,30 @@ class ItemIndex:
 
     def _originals(self, others: Items) -> np.ndarray:
         """For each of the other authors, the first row in this corpus with the very same items, or -1."""
-        rows = np.append(np.where(self._is_telling[self._firsts], self._firsts, -1), -1)
+        rows = np.append(np.where(self._is_distinctive[self._firsts], self._firsts, -1), -1)
         only_retweets = (others.sizes > 0) & (others.count(np.isin(others.keys, others.retweets)) == others.sizes)
         return np.where(
             only_retweets & (others.sizes < _MANY_IDENTICAL), -1, rows[positions_in(self._wholes, others.wholes)]
         )
 
-    def _twins_of(self, others: Items) -> np.ndarray:
+    def _near_duplicates_of(self, others: Items) -> np.ndarray:
         """Pairs of another author and one of this corpus, the most alike first."""
         columns = positions_in(self._keys, others.keys)
         # An unknown key is at -1.
-        is_stock, is_personal = (np.append(flags, False)[columns] for flags in (self._is_stock, self._is_personal))
-        sizes = others.count(~is_stock)
-        other, row, common = self._overlapping(self._matrix(others, columns, (columns >= 0) & ~is_stock), sizes)
+        is_boilerplate, is_personal = (
+            np.append(flags, False)[columns] for flags in (self._is_boilerplate, self._is_personal)
+        )
+        sizes = others.count(~is_boilerplate)
+        other, row, common = self._overlapping(self._matrix(others, columns, (columns >= 0) & ~is_boilerplate), sizes)
         if not len(other):
             return np.empty((0, 2), int)
         evidence = self._matrix(others, columns, is_personal & ~np.isin(others.keys, others.retweets))
         # Authors of one item each have no second to share.
         needed = np.minimum(self._fewest_personal, np.maximum(others.sizes[other], self._items.sizes[row]))
-        is_twin = (evidence @ self._users_by_item)[other, row] >= needed
-        likeness = common / (sizes[other] + self._sizes[row] - common)
-        order = np.lexsort((row, other, -likeness))
-        return np.column_stack([other, row])[order[is_twin[order]]]
+        is_duplicate = (evidence @ self._users_by_item)[other, row] >= needed
+        jaccard = common / (sizes[other] + self._sizes[row] - common)
+        order = np.lexsort((row, other, -jaccard))
+        return np.column_stack([other, row])[order[is_duplicate[order]]]
 
     def _overlapping(self, uses: sparse.csr_array, sizes: np.ndarray) -> tuple[np.ndarray, ...]:
         """Rows of `uses` and of this corpus, of whom one has most items in common with the other, and how many."""
@@ -162,19 +164,19 @@ class ItemIndex:
 
 def find_main_accounts(indexes: Sequence[ItemIndex], has_text: np.ndarray) -> np.ndarray:
     """For each author, one who stands for their group of twins: the first with text, if any has some."""
-    copies = np.concatenate([index.copies() for index in indexes])
-    links = sparse.coo_array((np.ones(len(copies)), tuple(copies.T)), (len(has_text),) * 2)
-    groups = connected_components(links, directed=False)[1]
-    twins = groups[np.concatenate([index.twins() for index in indexes])]
-    groups = _merged(np.bincount(groups), twins[twins[:, 0] != twins[:, 1]])[groups]
+    exact = np.concatenate([index.exact_duplicates() for index in indexes])
+    links = sparse.coo_array((np.ones(len(exact)), tuple(exact.T)), (len(has_text),) * 2)
+    components = connected_components(links, directed=False)[1]
+    near = components[np.concatenate([index.near_duplicates() for index in indexes])]
+    components = _merged(np.bincount(components), near[near[:, 0] != near[:, 1]])[components]
     order = np.argsort(~has_text, kind="stable")
-    names, firsts = np.unique(groups[order], return_index=True)
-    return order[firsts][np.searchsorted(names, groups)]
+    names, firsts = np.unique(components[order], return_index=True)
+    return order[firsts][np.searchsorted(names, components)]
 
 
 def _merged(sizes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """Each group's number after the pairs are joined in turn, so that a long chain is cut at its last links."""
-    merged, members = np.arange(len(sizes)), {group: [group] for group in np.unique(pairs).tolist()}
+    merged, members = np.arange(len(sizes)), {component: [component] for component in np.unique(pairs).tolist()}
     for pair in pairs:
         kept, joining = merged[pair].tolist()
         if kept != joining and sizes[kept] + sizes[joining] <= _MOST_ACCOUNTS:

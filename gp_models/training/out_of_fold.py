@@ -21,7 +21,7 @@ from gp_models.stacking.calibration import Calibration, HeldOutScores
 from gp_models.stacking.fusion import FEWEST_PER_LABEL, LearnedFusion, OtherScores, fused_answers
 from gp_models.stacking.split import Split, cross_fit
 from gp_models.stacking.stack import Stack
-from gp_models.training.training_set import TrainingSet, ViewData, second_label_size
+from gp_models.training.training_set import TrainingSet, ViewData, runner_up_label_count
 from gp_models.view import Head, View
 
 # Beyond this many authors, nesting changes accuracy by less than half a point.
@@ -31,7 +31,7 @@ _MOST_NESTED_AUTHORS = 500
 def scoring_fits(recipe: Recipe, split: Split) -> list[int]:
     """The fits that an honest score takes. The nested ones are not needed where the stack cannot change a label."""
     is_nested = (recipe.is_stacked or not recipe.stack.keep_labels) and len(split.labels) <= _MOST_NESTED_AUTHORS
-    return [*range(split.refit), *(split.nested_fits if is_nested else ())]
+    return [*range(split.fold_count), *(split.nested_fits if is_nested else ())]
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class OutOfFold:
     ) -> Self:
         """`scores_of` gives a view's held-out scores in any of these `fits`, from wherever they were computed."""
         split, views = data.split, recipe.text_views
-        by_view = [split.in_row_order([scores_of(view, fold) for fold in range(split.refit)]) for view in views]
+        by_view = [split.in_row_order([scores_of(view, fold) for fold in range(split.fold_count)]) for view in views]
         by_fit = [np.dstack([scores_of(view, fit) for view in views]) for fit in fits if fit > split.refit]
         return cls(data, recipe, by_view, split.nested_scores(by_fit) if by_fit else None, pretrained, seed)
 
     @cached_property
     def texts(self) -> HeldOutScores:
-        split, lengths = self.data.split, self.data.readability.lengths
+        split, lengths = self.data.split, self.data.usable_text.lengths
         is_whole = np.arange(len(lengths)) < len(split.labels)
         return HeldOutScores(np.dstack(self.scores_by_view), lengths, split.targets[split.row_authors], is_whole)
 
@@ -86,9 +86,9 @@ class OutOfFold:
 
     @cached_property
     def evidence(self) -> Evidence:
-        readability, whole = self.data.readability, self.texts.is_whole
-        columns = self.probabilities, self.recipe.uncalibrated(self.scores_by_view), readability.lengths
-        text = TextScores(*(column[whole] for column in (*columns, readability.reasons)))
+        usable, whole = self.data.usable_text, self.texts.is_whole
+        columns = self.probabilities, self.recipe.uncalibrated(self.scores_by_view), usable.lengths
+        text = TextScores(*(column[whole] for column in (*columns, usable.reasons)))
         return text.evidence(FaceCounts.of(self.data.authors, self.pretrained.photos), self.recipe.stack.keep_labels)
 
     def learns_fusion(self, recipe: Recipe) -> bool:
@@ -108,7 +108,7 @@ class OutOfFold:
             fusion = LearnedFusion.fit(self.evidence.text, self._other_scores, split.targets)
             other_heads = {name: data.fit(split.refit, self.seed)[0] for name, data in self.other_data.items()}
         calibration = self._calibration(self.texts, slice(None))
-        stack = Stack(split.classes, split.prior, self.data.readability.scripts, calibration, fusion)
+        stack = Stack(split.classes, split.prior, self.data.usable_text.scripts, calibration, fusion)
         return PerLanguageModel(self.recipe, self.data.lang, text_heads, other_heads, stack)
 
     @cached_property
@@ -119,13 +119,13 @@ class OutOfFold:
         return {
             name: data
             for name, data in by_view.items()
-            if second_label_size(whole.split.labels, whole.main_accounts, data.has_evidence) >= FEWEST_PER_LABEL
+            if runner_up_label_count(whole.split.labels, whole.main_accounts, data.has_evidence) >= FEWEST_PER_LABEL
         }
 
     @cached_property
     def _other_scores(self) -> OtherScores:
         scores = {
-            name: data.split.in_row_order([data.fit(fold, self.seed)[1] for fold in range(data.split.refit)])
+            name: data.split.in_row_order([data.fit(fold, self.seed)[1] for fold in range(data.split.fold_count)])
             for name, data in self.other_data.items()
         }
         return OtherScores.joined(scores, {name: data.view.source for name, data in self.other_data.items()})
@@ -146,8 +146,13 @@ class OutOfFold:
 
 
 def cross_validate(
-    data: TrainingSet, recipe: Recipe, views: Sequence[ViewData], fits: Sequence[int], pretrained: Pretrained, seed: int
+    data: TrainingSet,
+    recipe: Recipe,
+    view_data: Sequence[ViewData],
+    fits: Sequence[int],
+    pretrained: Pretrained,
+    seed: int,
 ) -> OutOfFold:
-    """With every fit in this process. `views` has the data of the recipe's text views."""
-    by_name = {view_data.view.name: view_data for view_data in views}
+    """With every fit in this process. `view_data` is that of the recipe's text views."""
+    by_name = {extracted.view.name: extracted for extracted in view_data}
     return OutOfFold.of(data, recipe, lambda view, fit: by_name[view.name].fit(fit, seed)[1], fits, pretrained, seed)

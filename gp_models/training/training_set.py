@@ -9,14 +9,14 @@ import numpy as np
 
 from gp_models.core.author import Author
 from gp_models.pretrained.outputs import Pretrained
-from gp_models.stacking.split import Split, deal_folds
+from gp_models.stacking.split import Split, assign_folds
 from gp_models.text.features.shorten import shortened_copies
 from gp_models.text.features.usable import count_letters, known_scripts, usable_lengths, why_unusable
 from gp_models.view import F, Head, View
 
 
 @dataclass(frozen=True)
-class Readability:
+class UsableText:
     """The scripts of a training set, each row's usable length, and why it is 0 where it is."""
 
     scripts: list[str]
@@ -54,18 +54,18 @@ class TrainingSet:
     copies: list[Author] = field(default_factory=list)
 
     @classmethod
-    def deal(
+    def in_folds(
         cls, lang: str, authors: list[Author], labels: np.ndarray, main_accounts: np.ndarray, folds: int, seed: int
     ) -> Self:
         has_text = np.array([author.has_text for author in authors], bool)
         return cls(
-            lang, authors, Split(labels, deal_folds(labels, has_text, main_accounts, folds, seed)), main_accounts
+            lang, authors, Split(labels, assign_folds(labels, has_text, main_accounts, folds, seed)), main_accounts
         )
 
-    def with_copies(self, most: int, seed: int) -> Self:
+    def with_shortened_copies(self, most: int, seed: int) -> Self:
         """With shortened copies of the authors, on which the calibration learns how little a short text tells."""
-        copies, owners = shortened_copies(self.authors, most, seed)
-        return replace(self, copies=copies, split=replace(self.split, owners=owners))
+        copies, copy_authors = shortened_copies(self.authors, most, seed)
+        return replace(self, copies=copies, split=replace(self.split, copy_authors=copy_authors))
 
     @property
     def rows(self) -> list[Author]:
@@ -76,10 +76,10 @@ class TrainingSet:
         return np.array([author.has_text for author in self.authors], bool)
 
     @cached_property
-    def readability(self) -> Readability:
+    def usable_text(self) -> UsableText:
         letters = count_letters(self.rows)
         lengths = usable_lengths(letters, scripts := known_scripts(letters[: len(self.authors)]))
-        return Readability(scripts, lengths, why_unusable(self.rows, letters, lengths))
+        return UsableText(scripts, lengths, why_unusable(self.rows, letters, lengths))
 
     def view_data(self, view: View[F], pretrained: Pretrained, known: Iterable[ViewData] = ()) -> ViewData[F]:
         """If one of the `known` views of this set has the same extractor, its features are used."""
@@ -91,7 +91,7 @@ class TrainingSet:
         return ViewData(view, self.split, features, extractor.evidence(self.rows, features) > 0)
 
 
-def second_label_size(labels: np.ndarray, main_accounts: np.ndarray, counted: np.ndarray) -> int:
+def runner_up_label_count(labels: np.ndarray, main_accounts: np.ndarray, counted: np.ndarray) -> int:
     """How many of the `counted` authors have the second commonest label. Duplicate accounts count once."""
     sizes = np.unique(labels[np.unique(main_accounts[counted])], return_counts=True)[1]
     return int(np.sort(np.append(sizes, [0, 0]))[-2])

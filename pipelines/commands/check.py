@@ -17,10 +17,10 @@ from gp_models.text.features.usable import count_letters, known_scripts, usable_
 from pipelines.compute.options import Options
 from pipelines.corpus import Authors, Corpus, as_corpus
 from pipelines.corpus.base import Problems
-from pipelines.corpus.leaks import Traces, report_duplicates
+from pipelines.corpus.leaks import AuthorHashes, report_duplicates
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.stages.photos import Digests, digest
-from pipelines.stages.training_sets import TooFewAuthors, check_enough, rare_label_problem, rare_labels
+from pipelines.stages.training_sets import TooFewAuthors, check_enough_authors, rare_label_problem, rare_labels
 
 _SKEWED = 0.75
 _THUMBNAIL = 64
@@ -56,26 +56,26 @@ class CheckResult(Counts):
 @uses_reporter
 def check(corpus: Authors, *, reporter: Reporter | None = None) -> CheckResult:
     """Counts, balance, lengths, leaks and all that a reader skipped. It downloads and trains nothing."""
-    source, rows, traces, outlines, letters = as_corpus(corpus), [], [], [], []
+    source, rows, hashes, stubs, letters = as_corpus(corpus), [], [], [], []
     for authors in author_batches(source):
-        traces.append(Traces.of(authors, _check_photos(authors, source.found)))
+        hashes.append(AuthorHashes.of(authors, _check_photos(authors, source.problem_log)))
         for author in authors:
             rows.append((author.lang, author.label, len(author.posts), sum(map(len, author.posts)), len(author.photos)))
         letters += count_letters(authors)
         # Enough of each author to name them later, without their text.
-        outlines += [replace(author, posts=("…",) * author.has_text, photos=(), columns={}) for author in authors]
+        stubs += [replace(author, posts=("…",) * author.has_text, photos=(), columns={}) for author in authors]
     table = pd.DataFrame(rows, columns=["lang", "label", "posts", "characters", "photos"])
-    leaks = report_duplicates(outlines, Traces.joined(traces).main_accounts(), source.found)
-    _check_labels(Counter(author.label for author in outlines if author.label), source)
+    leaks = report_duplicates(stubs, AuthorHashes.joined(hashes).main_accounts(), source.problem_log)
+    _check_labels(Counter(author.label for author in stubs if author.label), source)
     for lang, index in table.groupby("lang").groups.items():
-        _check_language(lang, [outlines[row] for row in index], [letters[row] for row in index], source.found)
+        _check_language(lang, [stubs[row] for row in index], [letters[row] for row in index], source.problem_log)
     return {
         **_counts(table),
         "task": source.task.name,
         "languages": {lang: _language_counts(part) for lang, part in table.groupby("lang")},
         "leaks": leaks,
         "problems": source.problems,
-        "details": source.found.as_dict(),
+        "details": source.problem_log.as_dict(),
     }
 
 
@@ -120,7 +120,7 @@ def _inspect(path: str) -> tuple[str | PhotoResult, str]:
 
 def _check_labels(counts: Counter[str], corpus: Corpus) -> None:
     if message := corpus.label_ambiguity(counts):
-        corpus.found.add("Ambiguous labels, which cannot be trained on or scored", message)
+        corpus.problem_log.add("Ambiguous labels, which cannot be trained on or scored", message)
     commonest = counts.most_common(_MOST_LABELS_COMPARED)
     for label, count in counts.most_common():
         if label in (FEMALE, MALE) or corpus.task.is_ambiguous(label):
@@ -130,9 +130,11 @@ def _check_labels(counts: Counter[str], corpus: Corpus) -> None:
         case = f"{label!r} ({count})"
         # Bands such as 18-24 and 18-29 look alike on purpose.
         if not any(map(str.isdigit, label)) and (close := get_close_matches(label, spellings, 1, 0.74)):
-            corpus.found.add("Labels that look like typos (see --label-map)", f"{case} for {spellings[close[0]]!r}")
+            corpus.problem_log.add(
+                "Labels that look like typos (see --label-map)", f"{case} for {spellings[close[0]]!r}"
+            )
         elif corpus.task.is_gender and not ({FEMALE, MALE} <= counts.keys() and any(map(str.isalpha, label))):
-            corpus.found.add("Labels that are each a class of their own, unless --label-map recodes them", case)
+            corpus.problem_log.add("Labels that are each a class of their own, unless --label-map recodes them", case)
 
 
 def _check_language(lang: str, authors: list[Author], letters: list[Counter[str]], problems: Problems) -> None:
@@ -145,7 +147,7 @@ def _check_language(lang: str, authors: list[Author], letters: list[Counter[str]
         return
     main_accounts = np.arange(len(labelled))
     try:
-        check_enough(lang, labelled, main_accounts, Options.folds)
+        check_enough_authors(lang, labelled, main_accounts, Options.folds)
     except TooFewAuthors as error:
         problems.add("Languages that `train` cannot learn", str(error))
     else:

@@ -82,7 +82,7 @@ def compare(
     authors = list(source.labelled())
     groups = read_groups(source, chosen.by)
     digests = photo_digests(photo for author in authors for photo in author.photos)
-    training_sets, problems = reported_training_sets(authors, chosen.folds, chosen.seed, digests, source.found)
+    training_sets, problems = reported_training_sets(authors, chosen.folds, chosen.seed, digests, source.problem_log)
 
     def compute(work: UPath) -> list[tuple[str, bytes | str]]:
         _fit_study(grid, training_sets, work, chosen)
@@ -149,17 +149,17 @@ def _fit_study(study: Study, training_sets: list[TrainingSet], work: UPath, opti
 def _answer(
     options: Options, training_sets: Mapping[str, TrainingSet], job: tuple[str, Mapping[str, Recipe]]
 ) -> dict[str, bytes]:
-    (lang, recipes), files, views = job, {}, list[ViewData]()
+    (lang, recipes), files, view_data = job, {}, list[ViewData]()
     data, pretrained = training_sets[lang], Pretrained(embed=EmbeddingCache(options.weights), weights=options.weights)
     outer = outer_split(data, options.seed)
     for key, recipe in recipes.items():
-        views = [data.view_data(view, pretrained, views) for view in recipe.text_views]
-        fit = cross_validate(data, recipe, views, scoring_fits(recipe, data.split), pretrained, options.seed)
+        view_data = [data.view_data(view, pretrained, view_data) for view in recipe.text_views]
+        fit = cross_validate(data, recipe, view_data, scoring_fits(recipe, data.split), pretrained, options.seed)
         # Where calibration changes no label, it can be spared.
         probabilities = recipe.uncalibrated(fit.scores_by_view) if recipe.stack.keep_labels else fit.probabilities
         answers = {"out_of_fold": np.where(fit.texts.lengths > 0, as_answers(probabilities), -1)}
         if outer:
-            answers["inner"] = inner_answers(recipe, views, outer, options.seed)
+            answers["inner"] = inner_answers(recipe, view_data, outer, options.seed)
         files[_answers_name(lang, key)] = save(answers)
     return files
 

@@ -16,7 +16,7 @@ from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import Problems
 from pipelines.corpus.groups import By, Groups, read_groups
-from pipelines.corpus.leaks import Traces, TrainingAuthors
+from pipelines.corpus.leaks import AuthorHashes, TrainingAuthors
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.scoring import diagnostics, metrics
 from pipelines.scoring.intervals import Dependence
@@ -24,7 +24,7 @@ from pipelines.scoring.results import EvaluationScores
 from pipelines.stages.prediction import Model, Prediction, as_profiler
 from pipelines.storage.destination import Destination
 from pipelines.storage.earlier_outputs import EVALUATION
-from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRACES
+from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRAINING_HASHES
 from pipelines.storage.tables import csv_text
 
 
@@ -63,16 +63,16 @@ def evaluate(
             "has such a label. Name their column with --label-column."
         )
     prediction = Prediction(profiler, source.labelled(), ComputeOptions(**options))
-    tables, batch_traces = [], []
+    tables, batch_hashes = [], []
     for authors, table in prediction.batches(min_confidence):
         known = [(author.label, len(author.photos), len(author.posts)) for author in authors]
         tables.append(table.join(pd.DataFrame(known, columns=["truth", "photos", "posts"])))
-        batch_traces.append(Traces.of(authors, prediction.photos.digests))
-    table, traces = pd.concat(tables, ignore_index=True), Traces.joined(batch_traces)
+        batch_hashes.append(AuthorHashes.of(authors, prediction.photos.digests))
+    table, hashes = pd.concat(tables, ignore_index=True), AuthorHashes.joined(batch_hashes)
     for label in sorted(set(table["truth"]) - set(profiler.labels)):
-        source.found.add("Labels that the model lacks, whose authors count as wrong", label)
-    table["in_training"] = _in_training(profiler, traces, table["author"], source.found)
-    dependence = Dependence(traces.main_accounts())
+        source.problem_log.add("Labels that the model lacks, whose authors count as wrong", label)
+    table["in_training"] = _in_training(profiler, hashes, table["author"], source.problem_log)
+    dependence = Dependence(hashes.main_accounts())
 
     result: EvaluationResult = {
         "model": profiler.recipe.name,
@@ -97,23 +97,25 @@ def evaluate(
 def _score(
     profiler: Profiler, lang: str, table: pd.DataFrame, groups: Groups | None, dependence: Dependence
 ) -> EvaluationScores:
-    unseen, right, writer = ~table["in_training"], table[ANSWER] == table["truth"], Author("", lang)
+    unseen, right, any_author = ~table["in_training"], table[ANSWER] == table["truth"], Author("", lang)
     return {
         **metrics.score(table, table["photos"].any(), dependence),
         **diagnostics.diagnose(table, groups, dependence),
         "in_training": int(table["in_training"].sum()),
         "not_in_training": metrics.proportion(right[unseen], dependence[unseen]) if unseen.any() else None,
-        "top_terms": top_terms(profiler.languages[profiler.language_for(writer)]) if profiler.serves(writer) else [],
+        "top_terms": top_terms(profiler.languages[profiler.language_for(any_author)])
+        if profiler.serves(any_author)
+        else [],
     }
 
 
-def _in_training(profiler: Profiler, traces: Traces, ids: pd.Series, problems: Problems) -> np.ndarray:
+def _in_training(profiler: Profiler, hashes: AuthorHashes, ids: pd.Series, problems: Problems) -> np.ndarray:
     known = np.zeros(len(ids), bool)
-    if not (profiler.run and (file := profiler.run / TRACES).is_file()):
-        problems.add("Training authors cannot be recognised without this file of the run", TRACES)
+    if not (profiler.run and (file := profiler.run / TRAINING_HASHES).is_file()):
+        problems.add("Training authors cannot be recognised without this file of the run", TRAINING_HASHES)
         return known
-    training_authors = TrainingAuthors(Traces.parse(file.read_bytes(), str(file)))
-    for kind, matches in training_authors.match_traces(traces).items():
+    training_authors = TrainingAuthors(AuthorHashes.parse(file.read_bytes(), str(file)))
+    for kind, matches in training_authors.match_traces(hashes).items():
         for row in np.flatnonzero((matches >= 0) & ~known):
             problems.add(
                 f"Authors who were in the training data, going by their {kind}, and flatter the score", ids[row]

@@ -64,7 +64,7 @@ def prevalence(
     # Only the text's error rates are known, so photos can help only where labels correct for them.
     prediction = Prediction(profiler, source if sample else source.without_photos(), ComputeOptions(**options))
     estimator = WithSample(prediction, sample) if sample else WithoutLabels(prediction, seed)
-    members, languages = _read_through(prediction, groups, estimator)
+    members, languages = _read_corpus_once(prediction, groups, estimator)
 
     names = sorted(name for name in members if name is not _EVERYONE)
     estimates = {
@@ -72,7 +72,7 @@ def prevalence(
         for number, name in enumerate([_EVERYONE, *names])
     }
     rows = {name: _describe(name, members[name], estimate, estimator) for name, estimate in estimates.items()}
-    given = {name: shares for name in names if (shares := estimates[name].shares)}
+    shares_by_group = {name: shares for name in names if (shares := estimates[name].shares)}
     result: PrevalenceResult = {
         "model": profiler.recipe.name,
         "task": profiler.task.name,
@@ -83,8 +83,12 @@ def prevalence(
         "overall": rows[_EVERYONE],
         "groups": [rows[name] for name in names] or [rows[_EVERYONE]],
         "differences": [
-            {"group": one, "versus": other, "shares": _by_label(given[one].minus(given[other]), estimator.labels)}
-            for one, other in _pairs({name: len(members[name]) for name in given})
+            {
+                "group": one,
+                "versus": other,
+                "shares": _by_label(shares_by_group[one].minus(shares_by_group[other]), estimator.labels),
+            }
+            for one, other in _pairs({name: len(members[name]) for name in shares_by_group})
         ],
         "problems": prediction.report_problems(),
         "methods": "",
@@ -94,7 +98,7 @@ def prevalence(
     return result | {"files": write_share_files(result, files)}
 
 
-def _read_through(
+def _read_corpus_once(
     prediction: Prediction, groups: Groups | None, estimator: WithSample | WithoutLabels
 ) -> tuple[dict[str | None, np.ndarray], list[str]]:
     """One pass over the corpus. Returns each group's rows in it, and the languages that the model read."""

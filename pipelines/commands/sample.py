@@ -72,7 +72,7 @@ def sample(
         "authors": len(ids),
         "sampled": len(order),
         "output": str(destination.path),
-        "problems": source.found.report(),
+        "problems": source.problem_log.report(),
     }
 
 

@@ -22,7 +22,7 @@ from pipelines.compute.runtime import Runtime
 from pipelines.compute.shared_storage import check_workers_see
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.groups import read_groups
-from pipelines.corpus.leaks import Traces
+from pipelines.corpus.leaks import AuthorHashes
 from pipelines.report import model_cards, report_page
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.scoring.fold_scores import best_fold, score_folds
@@ -35,7 +35,7 @@ from pipelines.stages.search_space import SearchSpace
 from pipelines.stages.thresholds import search_thresholds
 from pipelines.stages.training_sets import data_fingerprint, files_read, reported_training_sets
 from pipelines.storage.fingerprint import fingerprint
-from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRACES
+from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRAINING_HASHES
 from pipelines.storage.run_folder import Run, RunFolder
 from pipelines.storage.tables import csv_text
 
@@ -97,10 +97,15 @@ class _Training:
         self.groups = read_groups(corpus, options.by)
         self.digests = photo_digests(photo for author in authors for photo in author.photos)
         training_sets, self.problems = reported_training_sets(
-            authors, options.folds, options.seed, self.digests, corpus.found, fewest=2 * SEARCH_FOLDS if space else 0
+            authors,
+            options.folds,
+            options.seed,
+            self.digests,
+            corpus.problem_log,
+            fewest=2 * SEARCH_FOLDS if space else 0,
         )
         self.search_parts = [search_part(data, options.seed) for data in training_sets] if space else []
-        self.training_sets = [data.with_copies(recipe.copies, options.seed) for data in training_sets]
+        self.training_sets = [data.with_shortened_copies(recipe.copies, options.seed) for data in training_sets]
         self.authors = [author for data in training_sets for author in data.authors]
 
     def run(self, output: PathLike, space_file: PathLike | None = None) -> Run[TrainingResult]:
@@ -179,7 +184,7 @@ class _Training:
             (METRICS, json.dumps(result, indent=2, ensure_ascii=False)),
             (PREDICTIONS, csv_text(pd.concat(tables).rename(columns=task.columns))),
             (REPORT, report_page(result, profiler)),
-            (TRACES, Traces.of(self.authors, self.digests).dump()),
+            (TRAINING_HASHES, AuthorHashes.of(self.authors, self.digests).dump()),
             *model_cards(result, profiler),
             *profiler_files(profiler),
         ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from gp_models.system.cores import local_cpus
-from pipelines.compute.resources import Request, use_own_share
+from pipelines.compute.resources import Request, limit_worker_resources
 from pipelines.compute.runtime import Runtime, worker_errors_explained
 from pipelines.compute.shared_storage import check_workers_see
 from pipelines.compute.worker_nodes import wait_for_worker_nodes
@@ -99,7 +99,7 @@ class _Worker:
     def __init__(self, function: Any) -> None:
         import ray
 
-        use_own_share()
+        limit_worker_resources()
         self._function = ray.get(function)
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:

@@ -97,9 +97,9 @@ class Capacity:
             share = self._gpu_share(jobs, request.workers)
         room = sum(node.room(share) for node in self.nodes)
         if room < (request.workers or 1):
-            each = f"1 CPU and {share:g} GPU" if share else "1 CPU"
+            needs = f"1 CPU and {share:g} GPU" if share else "1 CPU"
             raise InputError(
-                f"{request.workers or 1} worker(s) with {each} each can never start: there is room for {room}. "
+                f"{request.workers or 1} worker(s) with {needs} each can never start: there is room for {room}. "
                 "Lower --workers or --gpus-per-worker, or add nodes."
             )
         most = max(1, min(jobs, request.workers or room))
@@ -124,7 +124,7 @@ def nodes_in_config(config: Mapping[str, Any]) -> list[Node]:
     return head + sorted(workers, key=lambda node: -node.gpus)[: config.get("max_workers")]
 
 
-def use_own_share() -> None:
+def limit_worker_resources() -> None:
     """Keep a worker to one thread, whatever the user's environment says, and to the GPU that Ray gave it.
 
     The number of threads changes rounding, and so the result. Ray Train shows each worker all of its node's GPUs.

@@ -62,16 +62,16 @@ class Problems:
 class Corpus:
     """Authors, read anew on each pass so that they need not fit in memory.
 
-    `cells` gives each row of a table as its author's id and its cells in some columns. `is_part` says that a
+    `cells` gives each row of a table as its author's id and its cells in some columns. `is_one_language` says that a
     language was picked, and `label_file` where labels came from.
     """
 
     source: str
     read: Callable[[], Iterator[Author]]
-    found: Problems
+    problem_log: Problems
     has_photos: bool = False
     cells: Callable[[Sequence[str]], Iterator[tuple[str, Sequence[str]]]] | None = None
-    is_part: bool = False
+    is_one_language: bool = False
     label_file: str | None = None
     task: Task = field(default_factory=Task)
 
@@ -88,10 +88,10 @@ class Corpus:
     @property
     def problems(self) -> list[str]:
         """Complete once the corpus has been read through."""
-        return list(self.found)
+        return list(self.problem_log)
 
     def without_photos(self) -> Self:
-        return replace(self, read=lambda: (replace(each, photos=()) for each in self.read()), has_photos=False)
+        return replace(self, read=lambda: (replace(author, photos=()) for author in self.read()), has_photos=False)
 
     def labelled(self) -> Self:
         """For whatever uses the labels. Only here does an ambiguous one become an error."""
@@ -100,12 +100,12 @@ class Corpus:
             any_labelled = False
             for author in self.read():
                 if self.task.is_ambiguous(author.label):
-                    raise InputError(self.label_ambiguity({each.label for each in self.read()}))
+                    raise InputError(self.label_ambiguity({other.label for other in self.read()}))
                 if author.label:
                     any_labelled = True
                     yield author
                 else:
-                    self.found.add("Authors left out because they have no label", author.id)
+                    self.problem_log.add("Authors left out because they have no label", author.id)
             if not any_labelled:
                 raise InputError(
                     f"No author in {self.source} has a label. A PAN folder needs its truth file, and a table "
@@ -125,11 +125,11 @@ class Corpus:
                 if author.lang in (lang, UNKNOWN_LANGUAGE):
                     yield replace(author, lang=lang)
                 else:
-                    self.found.add_other_language(author.lang, author.id)
+                    self.problem_log.add_other_language(author.lang, author.id)
             if not seen & {lang, UNKNOWN_LANGUAGE}:
                 raise InputError(
                     f"{self.source} has no author in the language {lang!r}. "
                     f"Pass --lang with one of: {', '.join(sorted(seen))}."
                 )
 
-        return replace(self, read=read, is_part=True)
+        return replace(self, read=read, is_one_language=True)

@@ -40,7 +40,7 @@ class Labels:
 
     def key(self, author_id: str) -> str | None:
         """How the file spells this id, if it has it. An apostrophe in front keeps an id as text in a spreadsheet."""
-        return next((each for each in (author_id, f"'{author_id}") if each in self.by_author), None)
+        return next((spelled for spelled in (author_id, f"'{author_id}") if spelled in self.by_author), None)
 
 
 def read_labels(file: PathLike, options: TableOptions, allow_ambiguous: bool = False) -> Labels:
@@ -100,22 +100,22 @@ def _refuse_predictions(path: UPath, headers: Sequence[str], label_column: str |
     """A model's guesses, taken for labels, would make it look perfect."""
     # The columns of a model's answers are named after its task.
     tasks = {"gender", *(header.removesuffix("_photos") for header in headers if header.endswith("_photos"))}
-    guesses = [name for task in tasks for name in Task(task).columns.values()]
-    if label_column and not any(column_named([label_column], name) for name in guesses):
+    answer_columns = [name for task in tasks for name in Task(task).columns.values()]
+    if label_column and not any(column_named([label_column], name) for name in answer_columns):
         return
-    signs = [header for name in _PREDICTION_COLUMNS if (header := column_named(headers, name))]
-    signs += [header for label in labels for header in headers if header.lower() == f"p_{label}"]
+    telltale_columns = [header for name in _PREDICTION_COLUMNS if (header := column_named(headers, name))]
+    telltale_columns += [header for label in labels for header in headers if header.lower() == f"p_{label}"]
     truth = column_named(headers, "truth")
     if truth and column_named(headers, "gender"):
-        signs.append(truth)
-    if signs:
+        telltale_columns.append(truth)
+    if telltale_columns:
         fix = (
             f"For the labels beside them, pass --label-column {truth}."
             if truth
             else "Label a `gender-profiler sample`, or name a column of your own labels with --label-column."
         )
         raise InputError(
-            f"{path} is a table of predictions, going by its column {signs[0]!r}. "
+            f"{path} is a table of predictions, going by its column {telltale_columns[0]!r}. "
             f"A model's guesses cannot serve as --labels. {fix}"
         )
 
@@ -138,7 +138,7 @@ def with_labels(corpus: Corpus, labels: Labels) -> Corpus:
         if len(unclaimed) == len(labels.by_author):
             raise unmatched(labels, list(unclaimed), corpus)
         for author_id in unclaimed:
-            corpus.found.add("Labels left out because no author has their id", author_id)
+            corpus.problem_log.add("Labels left out because no author has their id", author_id)
 
     return replace(corpus, read=read, label_file=labels.source, task=labels.task)
 

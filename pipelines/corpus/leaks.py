@@ -19,7 +19,7 @@ _SAVED = "keys", "sizes", "wholes"
 
 
 @dataclass(frozen=True)
-class Traces:
+class AuthorHashes:
     """Hashes of each author's `posts`, `photos` and `ids`."""
 
     items: dict[str, Items]
@@ -29,10 +29,12 @@ class Traces:
     def of(cls, authors: Sequence[Author], digests: Mapping[str, Any] | None) -> Self:
         """Without `digests`, photos are left out."""
         contents = ([digests[path] for path in author.photos] if digests else [] for author in authors)
-        ids = ([each.id] * (not each.id.isdigit() or len(each.id) >= _SHORTEST_NUMERIC_ID) for each in authors)
+        ids = ([author.id] * (not author.id.isdigit() or len(author.id) >= _SHORTEST_NUMERIC_ID) for author in authors)
         items = {
             "posts": Items.of_posts(authors),
-            "photos": Items.of([content for content in own if isinstance(content, str)] for own in contents),
+            "photos": Items.of(
+                [content for content in author_digests if isinstance(content, str)] for author_digests in contents
+            ),
             "ids": Items.of(ids),
         }
         return cls(items, np.array([author.has_text for author in authors], bool))
@@ -62,25 +64,27 @@ class Traces:
 class TrainingAuthors:
     """Recognises a run's training authors in another corpus. No answer depends on who else is in the batch."""
 
-    def __init__(self, traces: Traces) -> None:
-        self._indexes = {kind: ItemIndex(items, kind) for kind, items in traces.items.items()}
+    def __init__(self, hashes: AuthorHashes) -> None:
+        self._indexes = {kind: ItemIndex(items, kind) for kind, items in hashes.items.items()}
 
     def match(self, authors: Sequence[Author], digests: Mapping[str, Any] | None = None) -> dict[str, np.ndarray]:
         """By kind, each author's row in the run's predictions, or -1. Without `digests`, no photos match."""
-        return self.match_traces(Traces.of(authors, digests))
+        return self.match_traces(AuthorHashes.of(authors, digests))
 
-    def match_traces(self, traces: Traces) -> dict[str, np.ndarray]:
-        return {kind: index.match(traces.items[kind]) for kind, index in self._indexes.items()}
+    def match_traces(self, hashes: AuthorHashes) -> dict[str, np.ndarray]:
+        return {kind: index.match(hashes.items[kind]) for kind, index in self._indexes.items()}
 
 
 def report_duplicates(authors: Sequence[Author], main_accounts: np.ndarray, problems: Problems) -> list[list[str]]:
     """Returns each group's ids."""
-    groups: dict[int, list[Author]] = {}
+    by_main_account: dict[int, list[Author]] = {}
     for row in np.flatnonzero(np.bincount(main_accounts)[main_accounts] > 1).tolist():
-        groups.setdefault(main_accounts[row], []).append(authors[row])
-    for group in groups.values():
-        case = " = ".join(author.id for author in group[:5]) + (f" and {len(group) - 5} more" if group[5:] else "")
+        by_main_account.setdefault(main_accounts[row], []).append(authors[row])
+    for accounts in by_main_account.values():
+        case = " = ".join(author.id for author in accounts[:5]) + (
+            f" and {len(accounts) - 5} more" if accounts[5:] else ""
+        )
         problems.add("Leaks: authors who share most of their posts or photos, and so are kept in one fold", case)
-        if len({author.label for author in group} - {None}) > 1:
+        if len({author.label for author in accounts} - {None}) > 1:
             problems.add("Leaks whose authors have different labels", case)
-    return [[author.id for author in group] for group in groups.values()]
+    return [[author.id for author in accounts] for accounts in by_main_account.values()]

@@ -65,7 +65,7 @@ def read_pan(root: UPath, lang: str | None = None, label_map: LabelMap = None) -
                     raise InputError(f"Author {author.id} is in both {home} and {folder.path}. Name one of them.")
                 yield author
 
-    return Corpus(str(root), read, problems, any((each.path / "photo").is_dir() for each in folders))
+    return Corpus(str(root), read, problems, any((folder.path / "photo").is_dir() for folder in folders))
 
 
 @dataclass
@@ -90,7 +90,7 @@ class _LanguageFolder:
         if re.fullmatch("[A-Za-z]{2}", self.path.name):
             return self.path.name.lower()
         named = (_LANG.search(file.fs.cat_file(file.path, 0, 4096)) for file in sorted(self.texts.values())[:10])
-        return next((language_code(each[1].decode()) for each in named if each), UNKNOWN_LANGUAGE)
+        return next((language_code(match[1].decode()) for match in named if match), UNKNOWN_LANGUAGE)
 
     def authors(self) -> Iterator[Author]:
         photos = photos_by_author(self.path / "photo", self.problems)
@@ -117,8 +117,8 @@ class _LanguageFolder:
             return self.lang, ()
         # Only 2014 names a genre, and only its documents are HTML.
         is_html = "type" in root.attrib
-        documents = (each for each in root.iter() if each.tag == "document" or each.tag.endswith("}document"))
-        texts = ("".join(each.itertext()) if len(each) else each.text or "" for each in documents)
+        documents = (node for node in root.iter() if node.tag == "document" or node.tag.endswith("}document"))
+        texts = ("".join(node.itertext()) if len(node) else node.text or "" for node in documents)
         posts = tuple(filter(None, (_plain_text(text, is_html) for text in texts)))
         if not posts:
             self.problems.add("Authors whose file holds no text", author_id)

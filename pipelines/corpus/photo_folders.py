@@ -25,7 +25,7 @@ def photos_by_author(folder: UPath, problems: Problems) -> dict[str, tuple[str, 
 
 def with_photos(corpus: Corpus, folder: UPath) -> Corpus:
     """The corpus with this folder's photos in place of any of its own."""
-    photos = photos_by_author(folder, corpus.found) if folder.is_dir() else {}
+    photos = photos_by_author(folder, corpus.problem_log) if folder.is_dir() else {}
     if not photos:
         raise InputError(f"There are no photos in {folder}. --photos takes a folder with a subfolder per author.")
 
@@ -35,6 +35,6 @@ def with_photos(corpus: Corpus, folder: UPath) -> Corpus:
             unclaimed.pop(author.id, None)
             yield replace(author, photos=photos.get(author.id, ()))
         for owner in unclaimed:
-            corpus.found.add("Photo folders left out because no author has their name", owner)
+            corpus.problem_log.add("Photo folders left out because no author has their name", owner)
 
     return replace(corpus, read=read, has_photos=True)

@@ -18,8 +18,13 @@ def practice_tables() -> dict[str, pd.DataFrame]:
     known, new = generate_authors("en", 600, 0), generate_authors("en", 600, 1)
     women, men = new[0::2], new[1::2]
     debates = {"rail": women[:50] + men[:150], "schools": women[50:170] + men[150:230]}
-    labelled = [(each.id, each.label, post) for each in known for post in each.posts]
-    debate = [(f"u{each.id[3:]}", name, post) for name, own in debates.items() for each in own for post in each.posts]
+    labelled = [(author.id, author.label, post) for author in known for post in author.posts]
+    debate = [
+        (f"u{author.id[3:]}", name, post)
+        for name, authors in debates.items()
+        for author in authors
+        for post in author.posts
+    ]
     return {
         "labelled.csv": pd.DataFrame(labelled, columns=["author", "gender", "text"]),
         "debate.csv": pd.DataFrame(debate, columns=["User ID", "Debate", "Tweet"]),

@@ -27,8 +27,8 @@ class Dependence:
     @property
     def distinct_authors(self) -> float:
         """Kish's effective sample size, with twins taken to be right or wrong together."""
-        group_sizes = np.unique(self.main_accounts, return_counts=True)[1]
-        return len(self.main_accounts) ** 2 / float(group_sizes @ group_sizes)
+        account_counts = np.unique(self.main_accounts, return_counts=True)[1]
+        return len(self.main_accounts) ** 2 / float(account_counts @ account_counts)
 
     def effective_size(self, score: float) -> float:
         """The number of independent authors on whom a score from 0 to 1 would vary as much as it does here.

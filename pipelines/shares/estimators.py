@@ -30,7 +30,7 @@ class WithoutLabels:
     def __init__(self, prediction: Prediction, seed: int) -> None:
         self._profiler = profiler = prediction.profiler
         self.labels = profiler.labels
-        self._record = TrainingRecord.open(prediction.profiler.run, self.labels, prediction.corpus.found)
+        self._record = TrainingRecord.open(prediction.profiler.run, self.labels, prediction.corpus.problem_log)
         # Each language has its own seed, since their models' errors are independent.
         self._surveys = {
             lang: TextSurvey(
@@ -38,7 +38,7 @@ class WithoutLabels:
             )
             for model_seed, (lang, model) in enumerate(profiler.languages.items(), seed * len(profiler.languages))
         }
-        self._parents: dict[str, Estimate] = {}
+        self._overall: dict[str, Estimate] = {}
         self._batches: list[np.ndarray] = []
 
     def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
@@ -72,8 +72,8 @@ class WithoutLabels:
             parts.append((Estimate("training labels", Shares.between(shares, shares, shares)), len(known)))
         for index, (lang, survey) in enumerate(self._surveys.items()):
             if len(surveyed := numbers[(languages == index) & (numbers >= 0)]):
-                estimate = survey.estimate(group, surveyed, self._parents.get(lang), rng)
-                self._parents.setdefault(lang, estimate)
+                estimate = survey.estimate(group, surveyed, self._overall.get(lang), rng)
+                self._overall.setdefault(lang, estimate)
                 classes = self._profiler.languages[lang].stack.classes.tolist()
                 parts.append((estimate.in_columns(classes, self.labels), len(surveyed)))
         return from_parts(parts, self.counts(members)["undetermined"], len(self.labels))
@@ -85,71 +85,75 @@ class WithSample:
     def __init__(self, prediction: Prediction, sample: CodedSample) -> None:
         self._prediction, self._sample = prediction, sample
         self.labels = sorted({*prediction.profiler.labels, *filter(None, sample.reached.values())})
-        self._record = TrainingRecord.open(prediction.profiler.run, self.labels, prediction.corpus.found)
-        self._found: set[str] = set()
+        self._record = TrainingRecord.open(prediction.profiler.run, self.labels, prediction.corpus.problem_log)
+        self._found_ids: set[str] = set()
         self._batches: list[tuple[np.ndarray, ...]] = []
 
     def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
         profiler, count = self._prediction.profiler, len(authors)
         # An author of a language that the model lacks keeps these.
         probabilities, has_text = np.full((count, len(self.labels)), 1 / len(self.labels)), np.zeros(count, bool)
-        recognised, namesakes = np.full((2, count), -1)
+        recognised, same_id_rows = np.full((2, count), -1)
         for lang, rows in profiler.by_language(authors).items():
-            readable = [authors[row] for row in rows]
-            answers = profiler.answer(lang, readable, self._prediction.photos)
+            served = [authors[row] for row in rows]
+            answers = profiler.answer(lang, served, self._prediction.photos)
             probabilities[rows] = answers.probabilities @ np.equal.outer(answers.classes, self.labels)
             has_text[rows] = answers.evidence.has_text
             if self._record:
-                recognised[rows] = self._record.recognise(lang, readable)
-                namesakes[rows] = self._record.namesakes(lang, readable)
+                recognised[rows] = self._record.recognise(lang, served)
+                same_id_rows[rows] = self._record.rows_by_id(lang, served)
         self._batches.append(
-            (probabilities, has_text, np.array(list(map(self._state, authors))), recognised, namesakes)
+            (probabilities, has_text, np.array(list(map(self._sample_label, authors))), recognised, same_id_rows)
         )
 
-    def _state(self, author: Author) -> int:
+    def _sample_label(self, author: Author) -> int:
         key = self._sample.labels.key(author.id)
         if key is None or key not in self._sample.reached:
             return NOT_SAMPLED
-        if key in self._found:
+        if key in self._found_ids:
             raise InputError(
                 f"{self._sample.labels.source} has a row for {author.id}, but several authors have that id. "
                 "Pick one language with --lang."
             )
-        self._found.add(key)
+        self._found_ids.add(key)
         return self.labels.index(label) if (label := self._sample.reached[key]) else UNCODED
 
     @cached_property
     def _authors(self) -> tuple[np.ndarray, ...]:
         """Each author's probabilities, whether they have text, their state, and whether they trained the model."""
         self._check_ids()
-        probabilities, has_text, states, rows, namesakes = map(np.concatenate, zip(*self._batches, strict=True))
+        probabilities, has_text, sample_labels, rows, same_id_rows = map(
+            np.concatenate, zip(*self._batches, strict=True)
+        )
         if self._record:
             # A model that was trained on the sample's own sheet has its ids, but all posts in one cell.
-            compared = (namesakes >= 0) & (states >= 0)
-            if (self._record.labels[namesakes] == states)[compared].sum() > _SAME_LABELS * compared.sum():
-                rows = np.where(rows >= 0, rows, namesakes)
+            compared = (same_id_rows >= 0) & (sample_labels >= 0)
+            if (self._record.labels[same_id_rows] == sample_labels)[compared].sum() > _SAME_LABELS * compared.sum():
+                rows = np.where(rows >= 0, rows, same_id_rows)
             probabilities[rows >= 0] = self._record.probabilities[rows[rows >= 0]]
-        return probabilities, has_text, states, rows >= 0
+        return probabilities, has_text, sample_labels, rows >= 0
 
     def _check_ids(self) -> None:
         """Losing some ids, such as all those with a leading zero, may make the sample no longer random."""
-        corpus, strangers = self._prediction.corpus, sorted(self._sample.reached.keys() - self._found)
-        if strangers and not (corpus.is_part and self._found):
-            raise unmatched(self._sample.labels, strangers, corpus)
-        for stranger in strangers:
-            corpus.found.add("Sampled authors left out because no author of this language has their id", stranger)
+        corpus, missing_ids = self._prediction.corpus, sorted(self._sample.reached.keys() - self._found_ids)
+        if missing_ids and not (corpus.is_one_language and self._found_ids):
+            raise unmatched(self._sample.labels, missing_ids, corpus)
+        for author_id in missing_ids:
+            corpus.problem_log.add(
+                "Sampled authors left out because no author of this language has their id", author_id
+            )
 
     def counts(self, members: np.ndarray) -> AuthorCounts:
-        _, has_text, states, in_training = (column[members] for column in self._authors)
+        _, has_text, sample_labels, in_training = (column[members] for column in self._authors)
         undetermined, labelled, uncoded, known = np.sum(
-            [~has_text, states >= 0, states == UNCODED, in_training], 1
+            [~has_text, sample_labels >= 0, sample_labels == UNCODED, in_training], 1
         ).tolist()
         return {"undetermined": undetermined, "labelled": labelled, "uncoded": uncoded, "in_training": known}
 
     def estimate(self, group: Hashable, members: np.ndarray, rng: np.random.Generator) -> Estimate:
-        probabilities, _, states, in_training = (column[members] for column in self._authors)
-        return from_sample(probabilities, states, in_training, self._sample.deleted, rng)
+        probabilities, _, sample_labels, in_training = (column[members] for column in self._authors)
+        return from_sample(probabilities, sample_labels, in_training, self._sample.deleted, rng)
 
     def sample_counts(self) -> dict[str, int]:
         """Of the rows that belong to this corpus."""
-        return self._sample.counts(self._found)
+        return self._sample.counts(self._found_ids)

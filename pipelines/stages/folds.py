@@ -25,7 +25,7 @@ from gp_models.training.training_set import TrainingSet, ViewData
 from gp_models.view import Head, View
 from pipelines.compute.jobs import Workload, run_jobs
 from pipelines.compute.ray_internals import independent_trainer, replace_reservation
-from pipelines.compute.resources import Pool, use_own_share
+from pipelines.compute.resources import Pool, limit_worker_resources
 from pipelines.compute.runtime import Runtime, worker_errors_explained
 from pipelines.reporter import current_reporter
 from pipelines.storage.fingerprint import fingerprint
@@ -72,7 +72,7 @@ class FoldStore:
 
 def fits_with_heads(recipe: Recipe, split: Split) -> list[int]:
     """Those whose heads may be saved."""
-    return [split.refit] if recipe.stack.final == "refit" else list(range(split.refit))
+    return [split.refit] if recipe.stack.final == "refit" else list(range(split.fold_count))
 
 
 def fit_folds(
@@ -128,7 +128,7 @@ def _on_ray_train(fit: Callable[[FitJob], None], jobs: Sequence[FitJob], work: U
 
     workers: Any = pool.most if pool.fewest == pool.most else (pool.fewest, pool.most)
     trainer = independent_trainer(
-        _train_share,
+        _train_worker,
         train_loop_config={"jobs": jobs, "fit": ray.put(fit)},
         scaling_config=ScalingConfig(
             num_workers=workers,
@@ -146,12 +146,12 @@ def _on_ray_train(fit: Callable[[FitJob], None], jobs: Sequence[FitJob], work: U
         trainer.fit()
 
 
-def _train_share(config: dict[str, Any]) -> None:
+def _train_worker(config: dict[str, Any]) -> None:
     """One worker's fits. It never calls `report`, which is a barrier that unequal shares would hang on."""
     import ray
     import ray.train
 
-    use_own_share()
+    limit_worker_resources()
     context, fit = ray.train.get_context(), ray.get(config["fit"])
     for job in config["jobs"][context.get_world_rank() :: context.get_world_size()]:
         fit(job)

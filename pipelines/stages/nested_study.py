@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from gp_models.recipe import Recipe
-from gp_models.stacking.split import Split, deal_folds
-from gp_models.training.training_set import TrainingSet, ViewData, second_label_size
+from gp_models.stacking.split import Split, assign_folds
+from gp_models.training.training_set import TrainingSet, ViewData, runner_up_label_count
 from pipelines.scoring.significance import credit
 
 _OUTER_FOLDS = 5
@@ -20,19 +20,19 @@ _OUTER_FOLDS = 5
 def outer_split(data: TrainingSet, seed: int) -> Split | None:
     """None if there are too few authors to leave two folds out and still train."""
     labels = data.split.labels
-    folds = min(_OUTER_FOLDS, second_label_size(labels, data.main_accounts, data.has_text))
-    return Split(labels, deal_folds(labels, data.has_text, data.main_accounts, folds, seed)) if folds >= 3 else None
+    folds = min(_OUTER_FOLDS, runner_up_label_count(labels, data.main_accounts, data.has_text))
+    return Split(labels, assign_folds(labels, data.has_text, data.main_accounts, folds, seed)) if folds >= 3 else None
 
 
 def as_answers(probabilities: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(axis=1))
 
 
-def inner_answers(recipe: Recipe, views: Sequence[ViewData], outer: Split, seed: int) -> np.ndarray:
+def inner_answers(recipe: Recipe, view_data: Sequence[ViewData], outer: Split, seed: int) -> np.ndarray:
     """Row `f` answers each author outside outer fold `f`, from heads that saw neither that fold nor the author's."""
     by_view = [
         outer.nested_scores([replace(data, split=outer).fit(fit, seed)[1] for fit in outer.nested_fits])
-        for data in views
+        for data in view_data
     ]
     return np.stack([as_answers(recipe.uncalibrated(scores)) for scores in zip(*by_view, strict=True)])
 
@@ -40,7 +40,7 @@ def inner_answers(recipe: Recipe, views: Sequence[ViewData], outer: Split, seed:
 def nested_answers(outer: Split, out_of_fold: np.ndarray, inner: np.ndarray, metric: str) -> np.ndarray:
     """`out_of_fold` is [recipes, authors] and `inner` is [recipes, outer folds, authors]."""
     answers = np.empty_like(outer.targets)
-    for fold in range(outer.refit):
+    for fold in range(outer.fold_count):
         others = outer.folds != fold
         winner = credit(outer.targets[others], inner[:, fold, others], metric).mean(axis=1).argmax()
         answers[~others] = out_of_fold[winner, ~others]

@@ -53,10 +53,10 @@ class Prediction:
             for author in authors:
                 if not self.profiler.serves(author):
                     reason = self.profiler.why_not_served(author)
-                    self.corpus.found.add(f"Authors who are undetermined for {reason}", author.id)
+                    self.corpus.problem_log.add(f"Authors who are undetermined for {reason}", author.id)
                 elif (lang := self.profiler.language_for(author)) != author.lang:
-                    self.corpus.found.add(f"Languages read with the model's only one, {lang!r}", author.lang)
+                    self.corpus.problem_log.add(f"Languages read with the model's only one, {lang!r}", author.lang)
             yield authors, table
 
     def report_problems(self) -> list[str]:
-        return self.corpus.found.report() + self.photos.report_problems()
+        return self.corpus.problem_log.report() + self.photos.report_problems()

@@ -17,14 +17,14 @@ from gp_models.recipe import Recipe
 from gp_models.system.files import PathLike, write_atomically
 from gp_models.training.out_of_fold import OutOfFold
 from gp_models.training.training_set import TrainingSet, ViewData
-from pipelines.compute.resources import Pool, use_own_share
+from pipelines.compute.resources import Pool, limit_worker_resources
 from pipelines.compute.runtime import worker_errors_explained
 from pipelines.reporter import current_reporter
 from pipelines.scoring.metrics import search_score
 from pipelines.stages.embeddings import EmbeddingCache
 from pipelines.stages.folds import FitJob, FoldStore
 from pipelines.stages.search_space import SearchSpace, distributions
-from pipelines.stages.training_sets import deal_authors
+from pipelines.stages.training_sets import split_into_folds
 from pipelines.storage.run_folder import ray_storage
 
 SEARCH_FOLDS = 3
@@ -51,7 +51,7 @@ def search_part(data: TrainingSet, seed: int) -> TrainingSet:
     rows = np.flatnonzero(np.isin(data.main_accounts, chosen))
     authors, main_accounts = [data.authors[row] for row in rows], np.searchsorted(rows, data.main_accounts[rows])
     try:
-        return deal_authors(data.lang, authors, main_accounts, SEARCH_FOLDS, seed)
+        return split_into_folds(data.lang, authors, main_accounts, SEARCH_FOLDS, seed)
     except InputError:
         raise InputError(
             f"The language {data.lang!r} has too few authors to tune on: the search needs {2 * SEARCH_FOLDS} "
@@ -182,13 +182,13 @@ def _run_trial(settings: dict[str, Any], search: Search, extracted: list[list[Vi
     """A plain function, because Ray Train inside Tune deadlocks on two CPUs."""
     from ray import tune
 
-    use_own_share()
+    limit_worker_resources()
     recipe = search.space.recipe(settings)
-    views_by_part, scores, weights = search.extract(recipe, extracted), [], []
+    data_by_part, scores, weights = search.extract(recipe, extracted), [], []
     for fold in range(SEARCH_FOLDS):
-        for part, views in zip(search.parts, views_by_part, strict=True):
+        for part, view_data in zip(search.parts, data_by_part, strict=True):
             try:
-                for data in views:
+                for data in view_data:
                     search.store.fit({part.lang: data}, FitJob(part.lang, fold))
             except InputError as error:
                 # Such as diverging: the worst of scores, and no reason to end the search.

@@ -13,7 +13,7 @@ from gp_models.system.files import content_hash
 from gp_models.text.features.usable import count_letters
 from gp_models.training.training_set import TrainingSet
 from pipelines.corpus.base import Problems
-from pipelines.corpus.leaks import Traces, report_duplicates
+from pipelines.corpus.leaks import AuthorHashes, report_duplicates
 from pipelines.stages.photos import Digests
 from pipelines.storage.fingerprint import fingerprint
 
@@ -24,9 +24,11 @@ class TooFewAuthors(InputError):
     pass
 
 
-def deal_authors(lang: str, authors: list[Author], main_accounts: np.ndarray, folds: int, seed: int) -> TrainingSet:
-    check_enough(lang, authors, main_accounts, folds)
-    return TrainingSet.deal(lang, authors, np.array([author.label for author in authors]), main_accounts, folds, seed)
+def split_into_folds(lang: str, authors: list[Author], main_accounts: np.ndarray, folds: int, seed: int) -> TrainingSet:
+    check_enough_authors(lang, authors, main_accounts, folds)
+    return TrainingSet.in_folds(
+        lang, authors, np.array([author.label for author in authors]), main_accounts, folds, seed
+    )
 
 
 def files_read(recipes: Iterable[Recipe], lang: str) -> set[UPath]:
@@ -69,15 +71,15 @@ def training_sets_by_language(
     for author in in_order(authors):
         by_language[author.lang].append(author)
     training_sets, reasons = [], {}
-    for lang, writers in by_language.items():
+    for lang, lang_authors in by_language.items():
         try:
-            kept, main_accounts = _trainable(lang, writers, digests, folds, fewest)
+            kept, main_accounts = _trainable(lang, lang_authors, digests, folds, fewest)
         except TooFewAuthors as error:
             reasons[lang] = str(error)
             continue
-        training_sets.append(deal_authors(lang, kept, main_accounts, folds, seed))
+        training_sets.append(split_into_folds(lang, kept, main_accounts, folds, seed))
         kept_labels = {author.label for author in kept}
-        for author in writers:
+        for author in lang_authors:
             if author.label not in kept_labels:
                 problems.add(rare_label_problem(lang, author.label), author.id)
     if not training_sets:
@@ -94,8 +96,8 @@ def _trainable(
     """The authors whose label can be learned, and their main accounts."""
     # Leaving some out may part or join duplicate accounts, and so change the counts.
     while True:
-        main_accounts = Traces.of(authors, digests).main_accounts()
-        check_enough(lang, authors, main_accounts, folds, fewest)
+        main_accounts = AuthorHashes.of(authors, digests).main_accounts()
+        check_enough_authors(lang, authors, main_accounts, folds, fewest)
         if not (rare := rare_labels(authors, main_accounts)):
             break
         authors = [author for author in authors if author.label not in rare]
@@ -132,7 +134,9 @@ def rare_label_problem(lang: str, label: str | None) -> str:
     return f"Authors left out of training because too few of the language {lang!r} are labelled {label!r}"
 
 
-def check_enough(lang: str, authors: Sequence[Author], main_accounts: np.ndarray, folds: int, fewest: int = 0) -> None:
+def check_enough_authors(
+    lang: str, authors: Sequence[Author], main_accounts: np.ndarray, folds: int, fewest: int = 0
+) -> None:
     counts, duplicates = (
         _label_counts(authors, main_accounts),
         int((main_accounts != np.arange(len(main_accounts))).sum()),

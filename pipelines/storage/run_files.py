@@ -10,10 +10,10 @@ from gp_models.system.files import files_under
 from gp_models.system.layout import MANIFEST, MODELS
 
 METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
-RESULTS, TRACES = "results.csv", "training-hashes.safetensors"
+RESULTS, TRAINING_HASHES = "results.csv", "training-hashes.safetensors"
 RECORD, WORK, MODEL_MANIFEST = "run.json", ".unfinished-run", f"{MODELS}/{MANIFEST}"
 
-_FIXED_NAMES = (METRICS, PREDICTIONS, REPORT, RESULTS, TRACES, RECORD, MODEL_MANIFEST)
+_FIXED_NAMES = (METRICS, PREDICTIONS, REPORT, RESULTS, TRAINING_HASHES, RECORD, MODEL_MANIFEST)
 # A language as `safe_name` spells it, and as a plain code.
 _ANY_LANGUAGE, _LANGUAGE_CODE = r"[^./\\:\x00][^/\\:\x00]*", "[a-z]{2,3}"
 

@@ -42,7 +42,9 @@ class NaiveBayes(SparseClassifier):
         at_zero = self._log_likelihood(np.zeros(rows.shape[1]), np.arange(rows.shape[1]))
         corrections = self._log_likelihood(rows.data, rows.indices) - at_zero[:, rows.indices]
         owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-        scores = np.column_stack([np.bincount(owners, own, rows.shape[0]) for own in corrections])
+        scores = np.column_stack(
+            [np.bincount(owners, label_corrections, rows.shape[0]) for label_corrections in corrections]
+        )
         return softmax(scores + at_zero.sum(axis=1) + np.log(smoothed_prior(self.class_count_)), axis=1)
 
     def _log_likelihood(self, values: np.ndarray, features: np.ndarray) -> np.ndarray:

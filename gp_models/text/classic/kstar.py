@@ -51,15 +51,17 @@ def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 @njit(cache=True)
 def _correct_costs(costs: np.ndarray, rows: tuple, scales: np.ndarray, columns: tuple, zero_scales: np.ndarray) -> None:
-    (values, features, row_bounds), (theirs, owners, column_bounds) = rows, columns
+    (values, features, row_bounds), (training_values, training_rows, column_bounds) = rows, columns
     for row in range(len(costs)):
-        own_costs = costs[row]
+        row_costs = costs[row]
         for entry in range(row_bounds[row], row_bounds[row + 1]):
             value, feature, scale = values[entry], features[entry], scales[entry]
             zero_scale = zero_scales[feature]
             for other in range(column_bounds[feature], column_bounds[feature + 1]):
-                their = theirs[other]
-                own_costs[owners[other]] += scale * (abs(value - their) - abs(value)) - zero_scale * abs(their)
+                training_value = training_values[other]
+                row_costs[training_rows[other]] += scale * (
+                    abs(value - training_value) - abs(value)
+                ) - zero_scale * abs(training_value)
 
 
 @njit(cache=True)
@@ -77,8 +79,8 @@ def _solve_scales(
 ) -> np.ndarray:
     scales = np.ones(len(features))
     for pair, feature in enumerate(features):
-        own_counts = counts[bounds[feature] : bounds[feature + 1]]
-        gaps, least = np.empty(len(own_counts)), np.inf
+        value_counts = counts[bounds[feature] : bounds[feature + 1]]
+        gaps, least = np.empty(len(value_counts)), np.inf
         for index in range(len(gaps)):
             gaps[index] = abs(values[bounds[feature] + index] - tests[pair])
             least = min(least, gaps[index])
@@ -86,10 +88,10 @@ def _solve_scales(
         for index in range(len(gaps)):
             gaps[index] -= least
             is_nearest = gaps[index] < _SAME_DISTANCE
-            target += own_counts[index] * (1 if is_nearest else blend)
+            target += value_counts[index] * (1 if is_nearest else blend)
             first_gap = first_gap if is_nearest else min(first_gap, gaps[index])
         if first_gap < np.inf:
-            scales[pair] = _bisect(gaps, own_counts, target, 1 / first_gap)
+            scales[pair] = _bisect(gaps, value_counts, target, 1 / first_gap)
     return scales
 
 

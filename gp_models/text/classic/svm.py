@@ -30,10 +30,10 @@ class LinearSvm(SparseClassifier):
         self.coef_, self.intercept_ = np.empty((len(pairs), rows.shape[1])), np.empty(len(pairs))
         for index, pair in enumerate(pairs):
             members = np.flatnonzero(np.isin(targets, pair))
-            own, precompute = rows[members], len(members) <= _MOST_PRECOMPUTED_ROWS
+            pair_rows, precompute = rows[members], len(members) <= _MOST_PRECOMPUTED_ROWS
             machine = SVC(C=self.C, kernel="precomputed" if precompute else "linear")
-            machine.fit(inner_products(own, own) if precompute else own, targets[members])
-            weights = sparse.csr_array(machine.dual_coef_) @ own[machine.support_]
+            machine.fit(inner_products(pair_rows, pair_rows) if precompute else pair_rows, targets[members])
+            weights = sparse.csr_array(machine.dual_coef_) @ pair_rows[machine.support_]
             self.coef_[index], self.intercept_[index] = weights.toarray()[0] * factors, machine.intercept_[0]
 
     def margins(self, rows: sparse.csr_array) -> np.ndarray:
@@ -49,8 +49,8 @@ class LinearSvm(SparseClassifier):
         margins, pairs = self.margins(rows), self._pairs()
         votes = np.eye(len(self.classes_))[np.where(margins > 0, pairs[:, 1], pairs[:, 0])].sum(axis=1)
         # As sure as the winner's closest contest. With two labels this is the margin's sigmoid.
-        is_winners = (pairs == votes.argmax(axis=1)[:, None, None]).any(axis=2)
-        closest = np.where(is_winners, np.abs(margins), np.inf).min(axis=1, keepdims=True)
+        involves_winner = (pairs == votes.argmax(axis=1)[:, None, None]).any(axis=2)
+        closest = np.where(involves_winner, np.abs(margins), np.inf).min(axis=1, keepdims=True)
         return softmax(votes * np.maximum(closest, 1e-9), axis=1)
 
     def _pairs(self) -> np.ndarray:

@@ -31,7 +31,9 @@ class Transformer:
                 config["max_position_embeddings"] - self._first_position,
                 config["layer_norm_eps"],
             )
-            self._weights = {name: own.to(device, dtype) for name, own in _read_weights(weights_file, self.layers)}
+            self._weights = {
+                name: tensor.to(device, dtype) for name, tensor in _read_weights(weights_file, self.layers)
+            }
             for layer in range(self.layers):
                 prefix = f"encoder.layer.{layer}.attention.self"
                 for kind in ("weight", "bias"):

@@ -56,7 +56,7 @@ class EncoderExtractor(TextExtractor[Embeddings]):
 class EncoderHead(Head[Embeddings]):
     def learn(self, features: Embeddings, targets: np.ndarray) -> None:
         self.encoder_ = str(features.encoders[0])
-        self.ridges_ = Ridge.fit_each(features.vectors, one_vs_rest(targets), _PENALTIES)
+        self.ridges_ = Ridge.fit_per_penalty(features.vectors, one_vs_rest(targets), _PENALTIES)
 
     def scores(self, features: Embeddings) -> np.ndarray:
         if (features.encoders != self.encoder_).any():

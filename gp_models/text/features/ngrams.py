@@ -144,7 +144,7 @@ def count_ngrams(sequences: Sequences, shortest: int, longest: int, name: str) -
     return NgramCounts(*entries, keys[order], sequences, places[order], lengths[order], name)
 
 
-def column_users(matrix: sparse.csr_array, rows: np.ndarray | slice) -> np.ndarray:
+def column_document_counts(matrix: sparse.csr_array, rows: np.ndarray | slice) -> np.ndarray:
     """How many of these rows hold each column."""
     bounds = matrix.indptr.astype(np.int64)
     starts, ends = (np.ascontiguousarray(ends[rows]) for ends in (bounds[:-1], bounds[1:]))

@@ -20,53 +20,55 @@ def count_letters(authors: Iterable[Author]) -> list[Counter[str]]:
     counted = []
     for author in authors:
         text = replace_references(join_posts(author.posts), url="", mention="")
-        points, signs = np.frombuffer(text.encode("utf-32-le"), np.uint32), Counter[str]()
+        points, letters = np.frombuffer(text.encode("utf-32-le"), np.uint32), Counter[str]()
         # Most text is ASCII, which needs no look-up.
-        signs["LATIN"] = int(np.count_nonzero((points | 32) - ord("a") < 26))
+        letters["LATIN"] = int(np.count_nonzero((points | 32) - ord("a") < 26))
         distinct, counts = np.unique(points[points > 127], return_counts=True)
         for point, count in zip(distinct.tolist(), counts.tolist(), strict=True):
             if point not in scripts:
                 scripts[point] = _script(chr(point))
-            signs[scripts[point]] += count
-        del signs[""]
-        counted.append(+signs)
+            letters[scripts[point]] += count
+        del letters[""]
+        counted.append(+letters)
     return counted
 
 
-def known_scripts(signs: Sequence[Counter[str]], least_share: float = 0.01) -> list[str]:
-    """Those that make up this share of the average author's signs."""
+def known_scripts(letters: Sequence[Counter[str]], least_share: float = 0.01) -> list[str]:
+    """Those that make up this share of the average author's letters."""
     shares: dict[str, float] = {}
-    for own in signs:
-        for script, count in own.items():
-            shares[script] = shares.get(script, 0) + count / own.total()
+    for by_script in letters:
+        for script, count in by_script.items():
+            shares[script] = shares.get(script, 0) + count / by_script.total()
     least = least_share * sum(shares.values())
     return sorted(script for script, share in shares.items() if share >= least or script == _EMOJI)
 
 
-def usable_lengths(signs: Sequence[Counter[str]], scripts: Sequence[str]) -> np.ndarray:
-    """The number of known signs, or 0 for a text that is mostly in other scripts."""
-    known = np.array([sum(own[script] for script in scripts) for own in signs], int)
-    letters = np.array([own.total() - own[_EMOJI] for own in signs], int)
-    foreign = np.array([sum(n for script, n in own.items() if script not in (*scripts, _EMOJI)) for own in signs], int)
-    return np.where((foreign > 0) & (letters - foreign <= _READABLE_SHARE * letters), 0, known)
+def usable_lengths(letters: Sequence[Counter[str]], scripts: Sequence[str]) -> np.ndarray:
+    """The number of known letters and emoji, or 0 for a text that is mostly in other scripts."""
+    known = np.array([sum(by_script[script] for script in scripts) for by_script in letters], int)
+    totals = np.array([by_script.total() - by_script[_EMOJI] for by_script in letters], int)
+    foreign = np.array(
+        [sum(n for script, n in by_script.items() if script not in (*scripts, _EMOJI)) for by_script in letters], int
+    )
+    return np.where((foreign > 0) & (totals - foreign <= _READABLE_SHARE * totals), 0, known)
 
 
-def why_unusable(authors: Sequence[Author], signs: Sequence[Counter[str]], lengths: np.ndarray) -> np.ndarray:
-    return np.array(["" if length else _reason(authors[row], signs[row]) for row, length in enumerate(lengths)])
+def why_unusable(authors: Sequence[Author], letters: Sequence[Counter[str]], lengths: np.ndarray) -> np.ndarray:
+    return np.array(["" if length else _reason(authors[row], letters[row]) for row, length in enumerate(lengths)])
 
 
-def _reason(author: Author, signs: Counter[str]) -> str:
+def _reason(author: Author, letters: Counter[str]) -> str:
     if not author.has_text:
         return "no text"
-    if not signs:
+    if not letters:
         return "no words (only links, mentions, numbers or punctuation)"
-    script = max(signs, key=lambda script: (script != _EMOJI, signs[script]))
+    script = max(letters, key=lambda script: (script != _EMOJI, letters[script]))
     return f"text in a script that the model was not trained on ({script if script == 'CJK' else script.title()})"
 
 
-def _script(sign: str) -> str:
-    category = unicodedata.category(sign)
+def _script(character: str) -> str:
+    category = unicodedata.category(character)
     # Emoji that are newer than Python's tables are unassigned.
-    if category == "So" or (category == "Cn" and sign >= "\U0001f000"):
+    if category == "So" or (category == "Cn" and character >= "\U0001f000"):
         return _EMOJI
-    return unicodedata.name(sign, "OTHER").split()[0] if category[0] == "L" else ""
+    return unicodedata.name(character, "OTHER").split()[0] if category[0] == "L" else ""

@@ -67,19 +67,23 @@ def _read_binary(stream: IO[bytes], words: set[bytes]) -> tuple[dict[str, np.nda
     buckets, shortest, longest = arguments[7:10]
     if magic != _MAGIC:
         raise ValueError("it does not start as fastText's models do")
-    own_rows = {word: [row] for row, word in enumerate(_read_words(stream, entries)[:known]) if word in words}
+    word_rows = {word: [row] for row, word in enumerate(_read_words(stream, entries)[:known]) if word in words}
     if pruned >= 0 or _MATRIX_HEADER.unpack(stream.read(_MATRIX_HEADER.size))[0]:
         raise ValueError("it is quantised")
     rows = {
-        word: own_rows.get(word, [])
+        word: word_rows.get(word, [])
         + [known + _hash(piece) % buckets for piece in _subwords(word.decode(), shortest, longest) if buckets]
         for word in words
     }
     start, row_bytes, matrix = stream.tell(), 4 * size, {}
-    for row in sorted({row for own in rows.values() for row in own}):
+    for row in sorted({row for matrix_rows in rows.values() for row in matrix_rows}):
         stream.seek(start + row * row_bytes)
         matrix[row] = np.frombuffer(stream.read(row_bytes), "<f4", count=size)
-    return {word.decode(): np.mean([matrix[row] for row in own], 0) for word, own in rows.items() if own}, size
+    return {
+        word.decode(): np.mean([matrix[row] for row in matrix_rows], 0)
+        for word, matrix_rows in rows.items()
+        if matrix_rows
+    }, size
 
 
 def _read_words(stream: IO[bytes], count: int) -> list[bytes]:

@@ -43,20 +43,20 @@ def _descend(
     weights, duals, intercept = np.zeros(len(squares), np.float32), np.zeros(len(signs)), 0.0
     factors = np.full(len(signs), -1.0)
     for row in order:
-        own_values, own_columns = values[bounds[row] : bounds[row + 1]], columns[bounds[row] : bounds[row + 1]]
+        row_values, row_columns = values[bounds[row] : bounds[row + 1]], columns[bounds[row] : bounds[row + 1]]
         if factors[row] < 0:
-            norm = np.sqrt(_dot(own_values, own_columns, squares, True))
+            norm = np.sqrt(_dot(row_values, row_columns, squares, True))
             factors[row] = 1 / norm if norm > 0 else 0
-        margin = signs[row] * (_dot(own_values, own_columns, weights, False) * factors[row] + intercept)
+        margin = signs[row] * (_dot(row_values, row_columns, weights, False) * factors[row] + intercept)
         curvature = (factors[row] > 0) + _BIAS + penalties[row]
         step = max((1 - margin - penalties[row] * duals[row]) / curvature, -duals[row])
         if step != 0:
             duals[row] += step
             intercept += _BIAS * step * signs[row]
             change = np.float32(step * signs[row] * factors[row])
-            for entry in range(len(own_values)):
-                column = np.uint32(own_columns[entry])
-                weights[column] += change * own_values[entry] * squares[column]
+            for entry in range(len(row_values)):
+                column = np.uint32(row_columns[entry])
+                weights[column] += change * row_values[entry] * squares[column]
     return weights, intercept
 
 

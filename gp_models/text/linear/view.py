@@ -11,7 +11,7 @@ from scipy import sparse
 from gp_models.core.logit import margins_by_label, one_vs_rest
 from gp_models.system.cores import map_on_cores
 from gp_models.text.features.extractors import PostNgramExtractor
-from gp_models.text.features.ngrams import NgramBlocks, NgramCounts, column_users
+from gp_models.text.features.ngrams import NgramBlocks, NgramCounts, column_document_counts
 from gp_models.text.features.vocabulary import Vocabulary, choose_vocabulary
 from gp_models.text.linear.svm import fit_svm, normalized_products
 from gp_models.view import Cues, Head, View
@@ -83,10 +83,12 @@ class NgramHead(Head[NgramBlocks]):
     def _fit_block(self, counts: NgramCounts, problems: np.ndarray) -> _Block:
         terms = choose_vocabulary(counts, self.min_authors, len(counts), self.max_terms)
         rows, idf, jobs = terms.log_counts(counts), terms.idf, []
-        users = column_users(rows, slice(None))
+        document_counts = column_document_counts(rows, slice(None))
         for is_positive in problems:
-            within, share = column_users(rows, is_positive), is_positive.mean()
-            odds = (within / share + 2 * self.smoothing) / ((users - within) / (1 - share) + 2 * self.smoothing)
+            positive_counts, share = column_document_counts(rows, is_positive), is_positive.mean()
+            odds = (positive_counts / share + 2 * self.smoothing) / (
+                (document_counts - positive_counts) / (1 - share) + 2 * self.smoothing
+            )
             contrast = np.abs(np.log(odds, dtype=np.float32)) ** self.contrast_power
             jobs += [
                 (idf**self.idf_power, is_positive, self.penalty, _EPOCHS),

@@ -49,10 +49,10 @@ def make_optimizer(network: MultiviewNetwork, schedule: Schedule) -> torch.optim
         "words": schedule.convolution_rate,
         "terms": schedule.tfidf_rate,
     }
-    groups: dict[float, list[Tensor]] = {}
+    by_rate: dict[float, list[Tensor]] = {}
     for name, parameter in network.named_parameters():
-        groups.setdefault(schedule.learning_rate * factors.get(name.split(".")[0], 1), []).append(parameter)
-    return torch.optim.Adam([{"params": own, "lr": rate} for rate, own in groups.items()], fused=True)
+        by_rate.setdefault(schedule.learning_rate * factors.get(name.split(".")[0], 1), []).append(parameter)
+    return torch.optim.Adam([{"params": parameters, "lr": rate} for rate, parameters in by_rate.items()], fused=True)
 
 
 def train_step(network: nn.Module, optimizer: torch.optim.Optimizer, batch: Inputs, labels: np.ndarray) -> None:
@@ -86,7 +86,7 @@ def fit_network(network: MultiviewNetwork, inputs: Inputs, labels: np.ndarray, s
         """One pass, or on a small corpus as many as make `min_steps` batches."""
         per_pass = math.ceil(len(rows) / schedule.batch_size)
         passes = (np.array_split(rng.permutation(rows), per_pass) for _ in range(schedule.min_steps))
-        return list(islice((batch for each in passes for batch in each), max(per_pass, schedule.min_steps)))
+        return list(islice((batch for one_pass in passes for batch in one_pass), max(per_pass, schedule.min_steps)))
 
     held, kept_epochs = _holdout(labels, schedule.holdout, rng), 0
     best_loss, best_weights = math.inf, None

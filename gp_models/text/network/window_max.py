@@ -38,7 +38,7 @@ class WindowMax(nn.Module):
         bounds = np.cumsum([0, *map(len, documents)])
         embedded = F.embedding(torch.from_numpy(distinct).to(self.bias.device), self.embedding)
         if embedded.device.type == "cpu":
-            maxima = torch.stack([_CpuMaxima.apply(embedded, each, tokens, bounds) for each in self.weights], dim=1)
+            maxima = torch.stack([_CpuMaxima.apply(embedded, weight, tokens, bounds) for weight in self.weights], dim=1)
         else:
             maxima = torch_maxima(embedded, list(self.weights), tokens, bounds)
         # ReLU is monotonic, so it can follow the maximum.
@@ -116,10 +116,10 @@ def torch_maxima(embedded: Tensor, weights: list[Tensor], ids: np.ndarray, bound
         # Padded to one very long document, the whole batch's scores would not fit in memory at once.
         parts = tokens.split(max(1, _GPU_SCAN_CELLS // (width * max(columns, len(windows) * filters))))
         rows = (part.unfold(1, max(windows), 1)[:, :, shifts] * columns + numbers for part in parts)
-        places = torch.cat([_best_places(tables, own, starts) for own in rows])
+        places = torch.cat([_best_places(tables, part_rows, starts) for part_rows in rows])
         winners = tokens.gather(1, (places[:, owners] + shifts[:, None]).flatten(1)).view(-1, columns, filters)
     values = tables[winners * columns + numbers[:, None], torch.arange(filters, device=device)]
-    return torch.stack([own.sum(dim=1) for own in values.split(windows, dim=1)], dim=1)
+    return torch.stack([window.sum(dim=1) for window in values.split(windows, dim=1)], dim=1)
 
 
 def _best_places(tables: Tensor, rows: Tensor, starts: Tensor) -> Tensor:

@@ -105,7 +105,7 @@ def rows_by_author(table: Table, header: str | None, path: UPath) -> Iterator[tu
                     f"The author on line {number} of {path} is {author_id}: a long id that was rounded as a number, "
                     "which merges different authors. Export the table again, with that column as text."
                 )
-        if not (author_id and header) and not any(cell_text(row, each).strip() for each in row):
+        if not (author_id and header) and not any(cell_text(row, column).strip() for column in row):
             continue
         if not author_id:
             raise InputError(f"Line {number} of {path} has no author. Fill in its {header!r} cell.")

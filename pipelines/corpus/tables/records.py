@@ -55,7 +55,7 @@ def _records_in(document: Any, options: TableOptions, path: UPath) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     roles = {role for role, named in options.wanted.items() if has_column(list(document), role, named)}
-    lists = [key for key, own in document.items() if isinstance(own, list) and own]
+    lists = [key for key, value in document.items() if isinstance(value, list) and value]
     tables = [key for key in lists if isinstance(document[key][0], dict)]
     # One key that names a column may as well be an author's id.
     if len(roles) > 1 or (roles and len(document) == 1 and not tables):
@@ -63,17 +63,17 @@ def _records_in(document: Any, options: TableOptions, path: UPath) -> list[Any]:
     if len(tables) == len(lists) == 1:
         return document[tables[0]]
     if not tables or not has_column(list(document[tables[0]][0]), "author", options.author_column):
-        owned = ((key, each) for key, own in document.items() for each in (own if key in tables else [own]))
-        return [_of_author(key, each if isinstance(each, dict) else {"text": each}, options) for key, each in owned]
+        keyed = ((key, item) for key, value in document.items() for item in (value if key in tables else [value]))
+        return [_of_author(key, item if isinstance(item, dict) else {"text": item}, options) for key, item in keyed]
     raise InputError(f"{path} has several lists of records: {', '.join(lists[:5])}. Save them as one list of rows.")
 
 
 def _from_columns(document: dict[str, Any]) -> list[Any]:
     values = list(document.values())
-    if all(isinstance(own, list) and len(own) == len(values[0]) for own in values):
+    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    if all(isinstance(own, dict) and own.keys() == values[0].keys() for own in values):
-        return [{key: own[row] for key, own in document.items()} for row in values[0]]
+    if all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
+        return [{key: value[row] for key, value in document.items()} for row in values[0]]
     return [document]
 
 

@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import load
 
 from gp_models import Author
-from pipelines.corpus.leaks import Traces, TrainingAuthors
+from pipelines.corpus.leaks import AuthorHashes, TrainingAuthors
 from pipelines.stages.training_sets import training_sets_by_language
 
 
@@ -33,7 +33,7 @@ def groups_and_folds(authors):
 
 
 def stored(authors):
-    return TrainingAuthors(Traces.parse(Traces.of(authors, None).dump(), "hashes"))
+    return TrainingAuthors(AuthorHashes.parse(AuthorHashes.of(authors, None).dump(), "hashes"))
 
 
 @pytest.mark.parametrize("mark", ["RT @someone: ", ""])
@@ -43,8 +43,8 @@ def test_retweets_link_no_strangers_while_duplicates_and_subsets_stay_together(m
     duplicates = [replace(author, id=f"{author.id}-copy") for author in originals[:50]]
     subsets = [replace(author, id=f"{author.id}-part", posts=author.posts[:2]) for author in originals[50:]]
     main_accounts, folds = groups_and_folds([*strangers, *duplicates, *subsets])
-    for original, twin in zip(originals, duplicates + subsets, strict=True):
-        assert main_accounts[original.id] == main_accounts[twin.id]
+    for original, duplicate in zip(originals, duplicates + subsets, strict=True):
+        assert main_accounts[original.id] == main_accounts[duplicate.id]
     # Without the mark, two light users of one rare retweet cannot be told from a duplicate.
     assert len({main_accounts[author.id] for author in strangers}) >= (2000 if mark else 1990)
     assert np.ptp(np.bincount(folds)) <= 11
@@ -64,11 +64,11 @@ def test_a_chain_is_cut_but_not_between_duplicates_and_the_folds_stay_even():
     chain = [
         Author(f"link{row}", "en", posts[4 * row :][:10], label=("female", "male")[row % 3 % 2]) for row in range(1000)
     ]
-    twins = [replace(author, id=f"{author.id}b", posts=author.posts[:-1]) for author in chain[::50]]
+    duplicates = [replace(author, id=f"{author.id}b", posts=author.posts[:-1]) for author in chain[::50]]
     others = [writer(f"other{row}", 3, ("female", "male")[row % 2]) for row in range(200)]
-    main_accounts, folds = groups_and_folds([*chain, *twins, *others])
+    main_accounts, folds = groups_and_folds([*chain, *duplicates, *others])
     assert np.bincount(list(main_accounts.values())).max() <= 20
-    assert all(main_accounts[twin.id] == main_accounts[twin.id[:-1]] for twin in twins)
+    assert all(main_accounts[duplicate.id] == main_accounts[duplicate.id[:-1]] for duplicate in duplicates)
     assert np.ptp(np.bincount(folds)) <= 7
 
 
@@ -105,7 +105,7 @@ def test_where_strangers_share_nothing_one_post_is_enough_and_ids_match_apart_fr
 
 def test_the_hashes_are_those_of_the_first_release():
     author = Author("someone", "en", ["RT @other: this is long enough to count", "short", "also short"])
-    arrays = {name: array.tolist() for name, array in load(Traces.of([author], None).dump()).items()}
+    arrays = {name: array.tolist() for name, array in load(AuthorHashes.of([author], None).dump()).items()}
     assert arrays == {
         "has_text": [True],
         "ids.keys": [6344449222192325645],

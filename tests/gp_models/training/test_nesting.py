@@ -31,5 +31,5 @@ def test_train_reports_the_nested_probabilities(tmp_path):
         pd.read_csv(pipelines.train(AUTHORS, tmp_path, folds=3).path / "predictions.csv"),
         Recipe.configure("ngram"),
     )
-    data = training_sets_by_language(AUTHORS, 3, 0)[0].with_copies(recipe.copies, 0)
+    data = training_sets_by_language(AUTHORS, 3, 0)[0].with_shortened_copies(recipe.copies, 0)
     np.testing.assert_allclose(table.filter(regex="^p_"), out_of_fold(data, recipe).probabilities[: len(AUTHORS)])

@@ -114,7 +114,7 @@ def test_a_saved_model_holds_no_id_and_no_term_of_one_author_and_its_card_says_w
         assert statement in card
 
 
-def twinned(authors):
+def with_duplicates(authors):
     """Every author twice, the second time with a post less and one of its own."""
     return [
         *authors,
@@ -122,8 +122,8 @@ def twinned(authors):
     ]
 
 
-def test_twins_share_a_fold_and_a_side_of_the_search_so_they_give_no_accuracy(tmp_path):
-    authors = twinned(generate_authors("en", 150, 0, lean=1))
+def test_duplicate_accounts_share_a_fold_and_a_side_of_the_search_so_they_give_no_accuracy(tmp_path):
+    authors = with_duplicates(generate_authors("en", 150, 0, lean=1))
     run = pipelines.train(authors, tmp_path, folds=5)
     table = pd.read_csv(run.path / "predictions.csv")
     assert (table.groupby(table["author"].str[:7])["fold"].nunique() == 1).all()
@@ -135,7 +135,7 @@ def test_twins_share_a_fold_and_a_side_of_the_search_so_they_give_no_accuracy(tm
 
 def test_check_counts_and_finds_leaks_but_a_stock_picture_links_nobody(tmp_path):
     (portrait, _), (stock, *_) = stock_photos()
-    authors = [*twinned(TRAINING[:1]), *TRAINING[1:8], Author("links", "en", "https://example.org")]
+    authors = [*with_duplicates(TRAINING[:1]), *TRAINING[1:8], Author("links", "en", "https://example.org")]
     photos = {f"{each.id}/stock.jpg": stock for each in TRAINING[3:8]}
     photos |= {
         "en-0001/a.jpg": portrait,
