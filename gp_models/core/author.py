@@ -43,7 +43,11 @@ class Author:
             raise InputError(f"Expected an author's id and label as text, but got {self.id!r} and {self.label!r}.")
         if self.label is not None:
             object.__setattr__(self, "label", parse_label(self.label))
-        check_length(self.id, sum(map(len, self.posts)))
+        check_length(self.id, self.characters)
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.posts))
 
     @property
     def has_text(self) -> bool:

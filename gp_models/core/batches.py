@@ -14,7 +14,7 @@ def author_batches(authors: Iterable[Author]) -> Iterator[list[Author]]:
         if not isinstance(author, Author):
             raise InputError("Expected authors, from pipelines.read_corpus or made with gp_models.Author.")
         batch.append(author)
-        characters += sum(map(len, author.posts))
+        characters += author.characters
         if len(batch) == _MOST_AUTHORS or characters >= _MOST_CHARACTERS:
             yield batch
             batch, characters = [], 0

@@ -15,7 +15,7 @@ Configurable = TypeVar("Configurable")
 _adapter: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
 
 
-def setting_names(kind: Any) -> list[str]:
+def setting_names(kind: type) -> list[str]:
     """Without the seed, which each fit is given."""
     return [field.name for field in fields(kind) if field.name != "random_state"]
 
@@ -40,7 +40,7 @@ def completed(kind: type, settings: Mapping[str, Any]) -> dict[str, Any]:
     return _adapter(kind).dump_python(build(kind, settings), mode="json", exclude={"random_state"})
 
 
-def _split_windows(value: Any) -> Any:
+def _split_windows(value: object) -> object:
     return re.split(r"[-, ]+", str(value)) if isinstance(value, str | int) else value
 
 

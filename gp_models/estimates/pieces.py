@@ -38,7 +38,7 @@ class PieceLength:
 
     def cut(self, author: Author) -> list[Author]:
         """Pieces that cover the whole feed. A feed that is short, or that the model cannot read, stays as it is."""
-        posts, characters = author.posts, sum(map(len, author.posts))
+        posts, characters = author.posts, author.characters
         has_many_posts = len(posts) > _SPARE_POSTS * self.posts
         if not has_many_posts and characters <= _SPARE_LETTERS * self.letters:
             return [author]

@@ -82,10 +82,8 @@ class TextSurvey:
         scored = [self._score(batch) for batch in author_batches(pieces)]
         probabilities = np.concatenate([batch.probabilities for batch in scored])
         letters = np.concatenate([batch.lengths for batch in scored])
-        posts, owners = (
-            np.array([len(piece.posts) for piece in pieces]),
-            np.repeat(range(len(cut)), list(map(len, cut))),
-        )
+        posts = np.array([len(piece.posts) for piece in pieces])
+        owners = np.repeat(range(len(cut)), list(map(len, cut)))
         usable = np.unique(owners[letters > 0])
         numbers = np.full(len(authors), -1)
         if not len(usable):
@@ -172,11 +170,9 @@ class TextSurvey:
         shares = count.shares.spanning(
             mean_probability(scores, prior, population, rng), 0.5 if keyword else 0.5 * shift.certainty
         )
-        doubt = (
-            f"Nearly all of these authors use {keyword!r}"
-            if keyword
-            else "These authors write somewhat unlike the training corpus"
-        )
+        doubt = "These authors write somewhat unlike the training corpus"
+        if keyword:
+            doubt = f"Nearly all of these authors use {keyword!r}"
         reasons = [f"{doubt}, so the interval spans the adjusted count and the mean probability.", *caveats]
         return Estimate("adjusted count and mean probability", shares, " ".join(reasons))
 

@@ -60,11 +60,7 @@ class PhotoAnalyzer:
         results = []
         for photo, rows, embeddings in zip(photos, detections, self._embed(crops), strict=True):
             faces = [
-                Face(
-                    (row[:4] * photo.scale).round(1).tolist(),
-                    round(row[4].item(), 4),
-                    round(female.item(), 4),
-                )
+                Face((row[:4] * photo.scale).round(1).tolist(), round(row[4].item(), 4), round(female.item(), 4))
                 for row, is_face, female in zip(rows, *classify_faces(embeddings[:-1]), strict=True)
                 if is_face
             ]

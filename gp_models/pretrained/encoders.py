@@ -9,20 +9,16 @@ from gp_models.system.files import PathLike, as_path
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _ENGLISH, _MULTILINGUAL = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
-_REVISIONS = {
-    _ENGLISH: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
-    _MULTILINGUAL: "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
-}
-# The licence, and the SHA-256 of each of the files.
+# The commit, and the SHA-256 of each of the files. Both encoders are under the MIT licence.
 _PINNED = {
     _ENGLISH: (
-        "MIT",
+        "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
         "ef0185e2aae6e06c5f105a285006952c340e20c7dbf43c86ec82601b13fc45e9",
         "847bbeab6174d66a88898f729d52fa8d355fafe1bea101cf960dd404581df70e",
         "5bde1d28afb363d0103324efeb5afc8b2b397fe5e04beabb9b1ef355255ade81",
     ),
     _MULTILINGUAL: (
-        "MIT",
+        "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
         "d66ed8cd4f2a93b358c245e50736fa389ed4f35c0bae7aad0b32abb20c62b579",
         "a898ea75433890f6610f4e470b8ebeb0c21dce5c8dd61f892eb09eb5919d2e2c",
         "6fd4797bc397c3b8b55d6bb5740366b57e6a3ce91c04c77f22aafc0c128e6feb",
@@ -44,12 +40,12 @@ class EncoderSettings:
 
     @property
     def licence(self) -> str:
-        return f"{self.name}: {_PINNED.get(self.name, ['see its own terms'])[0]}"
+        return f"{self.name}: {'MIT' if self.name in _PINNED else 'see its own terms'}"
 
     def locate(self, weights: PathLike | None) -> list[str]:
         """Local paths of the `FILES`."""
-        folder, repository = weights_folder(weights), self.name
-        subfolder, hashes = self.name.rstrip("/").rpartition("/")[2], _PINNED.get(self.name, [None] * 4)[1:]
+        folder, subfolder = weights_folder(weights), self.name.rstrip("/").rpartition("/")[2]
+        revision, *hashes = _PINNED.get(self.name, [None] * 4)
         if as_path(self.name).is_dir():
             folder, subfolder = str(as_path(self.name)), ""
         if not subfolder or (folder and (as_path(folder) / subfolder).is_dir()):
@@ -61,9 +57,9 @@ class EncoderSettings:
                 f"There is no encoder {self.name}. Name a repository on the model hub or a folder, or pass "
                 f"`weights=` with the folder that holds {subfolder}/."
             )
-        otherwise, revision = "choose the model ngram, which needs no download", _REVISIONS.get(self.name)
+        otherwise = "choose the model ngram, which needs no download"
         return [
-            locate(Weights(file, self.licence, repository, sha256, otherwise, subfolder, revision), folder)
+            locate(Weights(file, self.licence, self.name, sha256, otherwise, subfolder, revision), folder)
             for file, sha256 in zip(FILES, hashes, strict=True)
         ]
 

@@ -21,7 +21,7 @@ from gp_models.text.features.vocabulary import Vocabulary
 _OUTLINE = "outline"
 # The only classes that a file can name. These tags and stored names, in the order of each class's fields, are the
 # format. So a class or a field can be renamed freely, while a new field needs a new format.
-_TAGS: dict[str, tuple[Any, list[str]]] = {
+_TAGS: dict[str, tuple[type, list[str]]] = {
     "$vocabulary": (Vocabulary, ["keys", "terms", "idf"]),
     "$ridge": (Ridge, ["weights", "intercepts"]),
     "$calibration": (Calibration, ["weights", "intercept", "base", "knots", "slopes", "offsets"]),

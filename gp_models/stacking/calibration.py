@@ -65,9 +65,8 @@ class Calibration:
         # Scores that shrink with the text, as those of naive Bayes do, need far larger slopes on short ones.
         sizes = (np.ptp(stacked, axis=1) @ by_knot[:, 0] + _EPSILON) / (by_knot[:, 0].sum(axis=0) + _EPSILON)
         slope = Term(stacked[:, :, None] * by_knot, np.maximum(0.3, 0.1 * sizes[-1] / sizes), expected, _EPSILON)
-        by_label = (intercepts(len(logs), labels)[:, :, None, :] * by_knot[:, :, :, None]).reshape(
-            len(logs), labels, -1
-        )
+        by_label = intercepts(len(logs), labels)[:, :, None, :] * by_knot[:, :, :, None]
+        by_label = by_label.reshape(len(logs), labels, -1)
         slopes, offsets = fit_weights([slope, Term(by_label * (not keep_labels), 0.1)], texts.targets, base)
         return cls(weights, intercept, base, knots, slopes, offsets.reshape(-1, labels))
 

@@ -96,10 +96,9 @@ class OutOfFold:
 
     def answers(self, recipe: Recipe) -> Answers:
         """From all views. A search passes other recipes than this one's own, which differ only in their fusion."""
-        split = self.data.split
-        return (
-            self._fused if self.learns_fusion(recipe) else recipe.rule.decide(self.evidence, split.classes, split.prior)
-        )
+        if self.learns_fusion(recipe):
+            return self._fused
+        return recipe.rule.decide(self.evidence, self.data.split.classes, self.data.split.prior)
 
     def model(self, text_heads: list[dict[str, Head]]) -> PerLanguageModel:
         """These heads under a stack that is fitted on all folds."""

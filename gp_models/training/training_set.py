@@ -58,9 +58,8 @@ class TrainingSet:
         cls, lang: str, authors: list[Author], labels: np.ndarray, main_accounts: np.ndarray, folds: int, seed: int
     ) -> Self:
         has_text = np.array([author.has_text for author in authors], bool)
-        return cls(
-            lang, authors, Split(labels, assign_folds(labels, has_text, main_accounts, folds, seed)), main_accounts
-        )
+        split = Split(labels, assign_folds(labels, has_text, main_accounts, folds, seed))
+        return cls(lang, authors, split, main_accounts)
 
     def with_shortened_copies(self, most: int, seed: int) -> Self:
         """With shortened copies of the authors, on which the calibration learns how little a short text tells."""

@@ -116,10 +116,8 @@ def tune(
 ) -> None:
     """Search settings, then train with the best."""
     authors = pipelines.read_corpus(corpus, **reading)
-    _finish_run(
-        pipelines.tune(authors, output, model=model, space=space, trials=trials, **training, **photo, **cluster),
-        as_json,
-    )
+    run = pipelines.tune(authors, output, model=model, space=space, trials=trials, **training, **photo, **cluster)
+    _finish_run(run, as_json)
 
 
 @app.command()
@@ -187,11 +185,8 @@ def evaluate(
         run, authors, output, by=by, min_confidence=min_confidence, overwrite=overwrite, **photo, **cluster
     )
     _finish(result, summaries.show_scores, as_json)
-    say(
-        f"Saved in {output}: report.html, metrics.json and predictions.csv"
-        if output
-        else "For a report, add -o FOLDER."
-    )
+    saved = f"Saved in {output}: report.html, metrics.json and predictions.csv"
+    say(saved if output else "For a report, add -o FOLDER.")
 
 
 @app.command()

@@ -60,7 +60,7 @@ def check(corpus: Authors, *, reporter: Reporter | None = None) -> CheckResult:
     for authors in author_batches(source):
         hashes.append(AuthorHashes.of(authors, _check_photos(authors, source.problem_log)))
         for author in authors:
-            rows.append((author.lang, author.label, len(author.posts), sum(map(len, author.posts)), len(author.photos)))
+            rows.append((author.lang, author.label, len(author.posts), author.characters, len(author.photos)))
         letters += count_letters(authors)
         # Enough of each author to name them later, without their text.
         stubs += [replace(author, posts=("…",) * author.has_text, photos=(), columns={}) for author in authors]
@@ -155,7 +155,7 @@ def _check_language(lang: str, authors: list[Author], letters: list[Counter[str]
         for author in labelled:
             if author.label in rare:
                 problems.add(rare_label_problem(lang, author.label), author.id)
-    (commonest, count), total = labels.most_common(1)[0], np.sum(list(labels.values()))
+    (commonest, count), total = labels.most_common(1)[0], labels.total()
     if count > _SKEWED * total:
         problems.add(
             "Skewed labels, where recall says more than accuracy", f"{lang} is {count / total:.0%} {commonest}"

@@ -20,8 +20,8 @@ from gp_models.training.training_set import TrainingSet, ViewData
 from pipelines.compute.jobs import Workload, run_jobs
 from pipelines.compute.options import Options
 from pipelines.compute.runtime import Runtime
-from pipelines.corpus import Authors, as_corpus
-from pipelines.corpus.groups import Groups, read_groups
+from pipelines.corpus import Authors
+from pipelines.corpus.groups import Groups
 from pipelines.report import study_page
 from pipelines.report.charts import study_chart
 from pipelines.reporter import Reporter, current_reporter, uses_reporter
@@ -32,9 +32,8 @@ from pipelines.scoring.results import GroupScores, Proportion
 from pipelines.scoring.significance import credit, leading_metric, p_values_against_best, scores_with_intervals
 from pipelines.stages.embeddings import EmbeddingCache
 from pipelines.stages.nested_study import as_answers, inner_answers, nested_answers, outer_split
-from pipelines.stages.photos import photo_digests
 from pipelines.stages.study import Study, changed_settings, feature_types
-from pipelines.stages.training_sets import data_fingerprint, files_read, reported_training_sets
+from pipelines.stages.training_sets import TrainingCorpus
 from pipelines.storage.fingerprint import fingerprint
 from pipelines.storage.run_files import METRICS, REPORT, RESULTS
 from pipelines.storage.run_folder import Run, RunFolder
@@ -76,19 +75,16 @@ def compare(
     corpus: Authors, output: PathLike, *, study: PathLike = "default", reporter: Reporter | None = None, **options: Any
 ) -> Run[ComparisonResult]:
     """Rank classifiers and features by cross-validation on the text. `options` are those of `Options`."""
-    chosen = Options(**options)
-    grid = Study.load(study, chosen.overrides)
-    source = as_corpus(corpus)
-    authors = list(source.labelled())
-    groups = read_groups(source, chosen.by)
-    digests = photo_digests(photo for author in authors for photo in author.photos)
-    training_sets, problems = reported_training_sets(authors, chosen.folds, chosen.seed, digests, source.problem_log)
+    run_options = Options(**options)
+    grid = Study.load(study, run_options.overrides)
+    labelled, recipes = TrainingCorpus(corpus, run_options), grid.recipes.values()
+    training_sets, groups = labelled.sets, labelled.groups
 
     def compute(work: UPath) -> list[tuple[str, bytes | str]]:
-        _fit_study(grid, training_sets, work, chosen)
+        _fit_study(grid, training_sets, work, run_options)
         languages, pictures, rows = {}, {}, list[RecipeRow]()
         for data in training_sets:
-            languages[data.lang], by_key = _rank(grid, data, work, chosen.seed, groups)
+            languages[data.lang], by_key = _rank(grid, data, work, run_options.seed, groups)
             rows += by_key.values()
             pictures[data.lang] = [
                 (title, study_chart(title, [by_key[key] for key in keys], languages[data.lang]))
@@ -96,13 +92,13 @@ def compare(
             ]
         rows.sort(key=lambda row: -row[languages[row["lang"]]["metric"]])
         result: ComparisonResult = {
-            "task": source.task.name,
-            "folds": chosen.folds,
-            "seed": chosen.seed,
+            "task": labelled.source.task.name,
+            "folds": run_options.folds,
+            "seed": run_options.seed,
             "by": groups.name if groups else None,
             "languages": languages,
             "results": rows,
-            "problems": problems,
+            "problems": labelled.problems,
         }
         return [
             (METRICS, json.dumps(result, indent=2, ensure_ascii=False)),
@@ -115,11 +111,9 @@ def compare(
             ),
         ]
 
-    texts = [data_fingerprint(data, grid.recipes.values()) for data in training_sets]
-    grouping = groups and (groups.name, sorted(groups.by_author.items()))
-    other_files = [file for data in training_sets for file in files_read(grid.recipes.values(), data.lang)]
-    data_and_settings = fingerprint(texts, grid, chosen.folds, chosen.seed, grouping)
-    return RunFolder(output, data_and_settings, [source, study, *other_files]).complete(compute, chosen.overwrite)
+    texts, inputs = labelled.text_fingerprints(recipes), [labelled.source, study, *labelled.other_files(recipes)]
+    data_and_settings = fingerprint(texts, grid, run_options.folds, run_options.seed, labelled.sorted_groups)
+    return RunFolder(output, data_and_settings, inputs).complete(compute, run_options.overwrite)
 
 
 def _answers_name(lang: str, key: str) -> str:
@@ -137,7 +131,7 @@ def _fit_study(study: Study, training_sets: list[TrainingSet], work: UPath, opti
     jobs = [(lang, recipes) for (lang, _), recipes in by_extractors.items()]
     total = len(training_sets) * len(study.recipes)
     done = total - sum(map(len, by_extractors.values()))
-    answer = partial(_answer, options, {data.lang: data for data in training_sets})
+    answer = partial(_cross_validate_job, options, {data.lang: data for data in training_sets})
     workload = Workload("Study", uses_gpu=not all(recipe.is_quick for recipe in study.recipes.values()))
     with Runtime(options) as runtime, current_reporter().progress("Study", total, lambda: done):
         for files in run_jobs(answer, jobs, workload, runtime):
@@ -146,7 +140,7 @@ def _fit_study(study: Study, training_sets: list[TrainingSet], work: UPath, opti
             done += len(files)
 
 
-def _answer(
+def _cross_validate_job(
     options: Options, training_sets: Mapping[str, TrainingSet], job: tuple[str, Mapping[str, Recipe]]
 ) -> dict[str, bytes]:
     (lang, recipes), files, view_data = job, {}, list[ViewData]()

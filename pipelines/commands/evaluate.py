@@ -16,7 +16,7 @@ from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import Problems
 from pipelines.corpus.groups import By, Groups, read_groups
-from pipelines.corpus.leaks import AuthorHashes, TrainingAuthors
+from pipelines.corpus.leaks import AuthorHashes
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.scoring import diagnostics, metrics
 from pipelines.scoring.intervals import Dependence
@@ -114,8 +114,8 @@ def _in_training(profiler: Profiler, hashes: AuthorHashes, ids: pd.Series, probl
     if not (profiler.run and (file := profiler.run / TRAINING_HASHES).is_file()):
         problems.add("Training authors cannot be recognised without this file of the run", TRAINING_HASHES)
         return known
-    training_authors = TrainingAuthors(AuthorHashes.parse(file.read_bytes(), str(file)))
-    for kind, matches in training_authors.match_traces(hashes).items():
+    training_authors = AuthorHashes.parse(file.read_bytes(), str(file))
+    for kind, matches in training_authors.match(hashes).items():
         for row in np.flatnonzero((matches >= 0) & ~known):
             problems.add(
                 f"Authors who were in the training data, going by their {kind}, and flatter the score", ids[row]

@@ -20,8 +20,7 @@ from gp_models.training.out_of_fold import OutOfFold, scoring_fits
 from pipelines.compute.options import Options
 from pipelines.compute.runtime import Runtime
 from pipelines.compute.shared_storage import check_workers_see
-from pipelines.corpus import Authors, as_corpus
-from pipelines.corpus.groups import read_groups
+from pipelines.corpus import Authors
 from pipelines.corpus.leaks import AuthorHashes
 from pipelines.report import model_cards, report_page
 from pipelines.reporter import Reporter, uses_reporter
@@ -29,11 +28,11 @@ from pipelines.scoring.fold_scores import best_fold, score_folds
 from pipelines.scoring.results import FoldScores
 from pipelines.stages.embeddings import EmbeddingCache, encoders_of
 from pipelines.stages.folds import FoldStore, fit_folds, fits_with_heads
-from pipelines.stages.photos import PhotoCache, analyzed_photos, photo_digests
+from pipelines.stages.photos import PhotoCache, analyzed_photos
 from pipelines.stages.search import SEARCH_FOLDS, Search, search_part
 from pipelines.stages.search_space import SearchSpace
 from pipelines.stages.thresholds import search_thresholds
-from pipelines.stages.training_sets import data_fingerprint, files_read, reported_training_sets
+from pipelines.stages.training_sets import TrainingCorpus
 from pipelines.storage.fingerprint import fingerprint
 from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRAINING_HASHES
 from pipelines.storage.run_folder import Run, RunFolder
@@ -64,8 +63,8 @@ def train(
     corpus: Authors, output: PathLike, *, model: str = DEFAULT_MODEL, reporter: Reporter | None = None, **options: Any
 ) -> Run[TrainingResult]:
     """Cross-validate a model by author, and save one per language. `options` are those of `Options`."""
-    chosen = Options(**options)
-    return _Training(corpus, Recipe.configure(model, chosen.overrides), chosen).run(output)
+    run_options = Options(**options)
+    return _Training(corpus, Recipe.configure(model, run_options.overrides), run_options).run(output)
 
 
 @uses_reporter
@@ -82,9 +81,9 @@ def tune(
     """Search settings on half of the authors, then `train` with the best, and score on the other half."""
     if trials < 1:
         raise InputError(f"--trials must be at least 1, not {trials}.")
-    chosen = Options(**options)
-    searched = SearchSpace.load(space, model, {"final": "best_fold", **chosen.overrides})
-    return _Training(corpus, searched.recipe({}), chosen, searched, trials).run(output, space)
+    run_options = Options(**options)
+    searched = SearchSpace.load(space, model, {"final": "best_fold", **run_options.overrides})
+    return _Training(corpus, searched.recipe({}), run_options, searched, trials).run(output, space)
 
 
 class _Training:
@@ -92,39 +91,26 @@ class _Training:
         self, source: Authors, recipe: Recipe, options: Options, space: SearchSpace | None = None, trials: int = 0
     ) -> None:
         self.recipe, self.options, self.space, self.trials = recipe, options, space, trials
-        self.corpus = corpus = as_corpus(source)
-        authors = list(corpus.labelled())
-        self.groups = read_groups(corpus, options.by)
-        self.digests = photo_digests(photo for author in authors for photo in author.photos)
-        training_sets, self.problems = reported_training_sets(
-            authors,
-            options.folds,
-            options.seed,
-            self.digests,
-            corpus.problem_log,
-            fewest=2 * SEARCH_FOLDS if space else 0,
-        )
-        self.search_parts = [search_part(data, options.seed) for data in training_sets] if space else []
-        self.training_sets = [data.with_shortened_copies(recipe.copies, options.seed) for data in training_sets]
-        self.authors = [author for data in training_sets for author in data.authors]
+        self.corpus = corpus = TrainingCorpus(source, options, fewest=2 * SEARCH_FOLDS if space else 0)
+        self.search_parts = [search_part(data, options.seed) for data in corpus.sets] if space else []
+        self.training_sets = [data.with_shortened_copies(recipe.copies, options.seed) for data in corpus.sets]
+        self.authors = [author for data in corpus.sets for author in data.authors]
 
     def run(self, output: PathLike, space_file: PathLike | None = None) -> Run[TrainingResult]:
-        other_files = [file for data in self.training_sets for file in files_read([self.recipe], data.lang)]
-        folder = RunFolder(output, self._fingerprint(), [self.corpus, space_file, *other_files])
-        return folder.complete(self._compute, self.options.overwrite)
+        inputs = [self.corpus.source, space_file, *self.corpus.other_files([self.recipe])]
+        return RunFolder(output, self._fingerprint(), inputs).complete(self._compute, self.options.overwrite)
 
     def _fingerprint(self) -> str:
         options, recipe = self.options, self.recipe
-        texts = [data_fingerprint(data, [recipe]) for data in self.training_sets]
-        photos = [[self.digests[path] for path in author.photos] for author in self.authors]
+        texts, groups = self.corpus.text_fingerprints([recipe]), self.corpus.sorted_groups
+        photos = [[self.corpus.digests[path] for path in author.photos] for author in self.authors]
         encoders = [
             used.identity(options.weights) for data in self.training_sets for used in encoders_of(recipe, data.lang)
         ]
-        chosen = options.folds, options.seed, options.detector, options.remark
-        groups = self.groups and (self.groups.name, sorted(self.groups.by_author.items()))
+        option_values = options.folds, options.seed, options.detector, options.remark
         # Gender is not named, so that a run of release 0.1.0 is still known as the same.
-        task = () if self.corpus.task.is_gender else (self.corpus.task,)
-        return fingerprint(texts, photos, encoders, recipe, chosen, self.space, self.trials, groups, *task)
+        task = () if self.corpus.source.task.is_gender else (self.corpus.source.task,)
+        return fingerprint(texts, photos, encoders, recipe, option_values, self.space, self.trials, groups, *task)
 
     def _compute(self, work: UPath) -> list[tuple[str, bytes | str]]:
         store, recipe, search = FoldStore(str(work / "folds"), self.options.seed), self.recipe, None
@@ -134,7 +120,7 @@ class _Training:
             elif self.space:
                 # The search needs Ray in any case, so the stages before it may as well use it.
                 runtime.start()
-            photos, embeddings = analyzed_photos(self.digests, runtime), EmbeddingCache(self.options.weights)
+            photos, embeddings = analyzed_photos(self.corpus.digests, runtime), EmbeddingCache(self.options.weights)
             embeddings.fill(recipe, ((data.lang, data.rows) for data in self.training_sets), runtime)
             pretrained = Pretrained(photos, embeddings, self.options.weights)
             if self.space:
@@ -159,32 +145,32 @@ class _Training:
     def _files(
         self, recipe: Recipe, fits: list[OutOfFold], store: FoldStore, photos: PhotoCache, search: SearchResult | None
     ) -> list[tuple[str, bytes | str]]:
-        task, tables, scores = self.corpus.task, list(map(self._predictions, fits)), {}
+        task, tables, scores = self.corpus.source.task, list(map(self._predictions, fits)), {}
         profiler = Profiler(recipe.for_saving(), task, {}, {}, photos.settings, store.seed)
         for fit, table in zip(fits, tables, strict=True):
             lang = fit.data.lang
             kept = [best_fold(table)] if recipe.stack.final == "best_fold" else fits_with_heads(recipe, fit.data.split)
             model = fit.model([{view.name: store.head(lang, view, k) for view in recipe.text_views} for k in kept])
             profiler.languages[lang], profiler.training[lang] = model, TrainingSummary.of(fit)
-            scores[lang] = score_folds(table, fit, model, self.groups)
+            scores[lang] = score_folds(table, fit, model, self.corpus.groups)
         result: TrainingResult = {
             "model": recipe.name,
             "task": task.name,
             "folds": self.options.folds,
             "seed": self.options.seed,
             "remark": self.options.remark,
-            "by": self.groups.name if self.groups else None,
+            "by": self.corpus.groups.name if self.corpus.groups else None,
             "languages": scores,
             "settings": profiler.recipe.settings,
             "detector": photos.settings.detector,
             "search": search,
-            "problems": self.problems + photos.report_problems(),
+            "problems": self.corpus.problems + photos.report_problems(),
         }
         return [
             (METRICS, json.dumps(result, indent=2, ensure_ascii=False)),
             (PREDICTIONS, csv_text(pd.concat(tables).rename(columns=task.columns))),
             (REPORT, report_page(result, profiler)),
-            (TRAINING_HASHES, AuthorHashes.of(self.authors, self.digests).dump()),
+            (TRAINING_HASHES, AuthorHashes.of(self.authors, self.corpus.digests).dump()),
             *model_cards(result, profiler),
             *profiler_files(profiler),
         ]

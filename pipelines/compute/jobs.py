@@ -4,7 +4,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gp_models.system.cores import local_cpus
 from pipelines.compute.resources import Request, limit_worker_resources
@@ -12,6 +12,9 @@ from pipelines.compute.runtime import Runtime, worker_errors_explained
 from pipelines.compute.shared_storage import check_workers_see
 from pipelines.compute.worker_nodes import wait_for_worker_nodes
 from pipelines.reporter import say
+
+if TYPE_CHECKING:
+    from ray import ObjectRef
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -96,7 +99,7 @@ def _on_ray_data(
 
 
 class _Worker:
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: "ObjectRef[Callable[[Any], Any]]") -> None:
         import ray
 
         limit_worker_resources()

@@ -60,18 +60,20 @@ def find_columns(
             if _is_guess(candidates[0], role, named):
                 problems.add(f"Column taken as the {role} (see --{role}-column)", candidates[0])
         elif named or role in required:
-            shown = ", ".join(f"{header:.30}" for header in headers[:20])
             missing = f"column {named!r}" if named else f"{role} column"
-            raise InputError(f"{source} has no {missing}. Its columns are: {shown}. {fix}")
+            raise InputError(f"{source} has no {missing}. Its columns are: {_listed(headers)}. {fix}")
     return found
 
 
 def find_column(headers: Sequence[str], named: str, source: str) -> str:
     """The column that `--by` names."""
-    if not (candidates := _candidates(headers, "", named)):
-        shown = ", ".join(f"{header:.30}" for header in headers[:20]) or "none"
-        raise InputError(f"{source} has no column {named!r} for --by. Its columns are: {shown}.")
-    return candidates[0]
+    if (header := column_named(headers, named)) is None:
+        raise InputError(f"{source} has no column {named!r} for --by. Its columns are: {_listed(headers) or 'none'}.")
+    return header
+
+
+def _listed(headers: Sequence[str]) -> str:
+    return ", ".join(f"{header:.30}" for header in headers[:20])
 
 
 def column_named(headers: Sequence[str], name: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from safetensors import SafetensorError
@@ -10,6 +10,7 @@ from safetensors.numpy import load, save
 
 from gp_models.core.author import Author
 from gp_models.errors import InputError
+from gp_models.pretrained.photos import PhotoResult
 from gp_models.training.duplicates import ItemIndex, Items, find_main_accounts
 from pipelines.corpus.base import Problems
 
@@ -26,7 +27,7 @@ class AuthorHashes:
     has_text: np.ndarray
 
     @classmethod
-    def of(cls, authors: Sequence[Author], digests: Mapping[str, Any] | None) -> Self:
+    def of(cls, authors: Sequence[Author], digests: Mapping[str, str | PhotoResult] | None) -> Self:
         """Without `digests`, photos are left out."""
         contents = ([digests[path] for path in author.photos] if digests else [] for author in authors)
         ids = ([author.id] * (not author.id.isdigit() or len(author.id) >= _SHORTEST_NUMERIC_ID) for author in authors)
@@ -47,6 +48,10 @@ class AuthorHashes:
     def main_accounts(self) -> np.ndarray:
         return find_main_accounts([ItemIndex(self.items[kind], kind) for kind in ("posts", "photos")], self.has_text)
 
+    def match(self, others: Self) -> dict[str, np.ndarray]:
+        """By kind of item, each other author's row among these authors, or -1. The others do not affect each other."""
+        return {kind: ItemIndex(items, kind).match(others.items[kind]) for kind, items in self.items.items()}
+
     def dump(self) -> bytes:
         arrays = {f"{kind}.{name}": getattr(items, name) for kind, items in self.items.items() for name in _SAVED}
         return save({**arrays, "has_text": self.has_text})
@@ -59,20 +64,6 @@ class AuthorHashes:
             return cls(items, arrays["has_text"])
         except (SafetensorError, KeyError) as error:
             raise InputError(f"{source} is damaged ({error}). Copy it again, or delete it.") from error
-
-
-class TrainingAuthors:
-    """Recognises a run's training authors in another corpus. No answer depends on who else is in the batch."""
-
-    def __init__(self, hashes: AuthorHashes) -> None:
-        self._indexes = {kind: ItemIndex(items, kind) for kind, items in hashes.items.items()}
-
-    def match(self, authors: Sequence[Author], digests: Mapping[str, Any] | None = None) -> dict[str, np.ndarray]:
-        """By kind, each author's row in the run's predictions, or -1. Without `digests`, no photos match."""
-        return self.match_traces(AuthorHashes.of(authors, digests))
-
-    def match_traces(self, hashes: AuthorHashes) -> dict[str, np.ndarray]:
-        return {kind: index.match(hashes.items[kind]) for kind, index in self._indexes.items()}
 
 
 def report_duplicates(authors: Sequence[Author], main_accounts: np.ndarray, problems: Problems) -> list[list[str]]:

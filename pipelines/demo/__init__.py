@@ -40,14 +40,8 @@ def run_demo(output: PathLike, *, seed: int = 0, overwrite: bool = False, **comp
     _check_run_folder(folder, seed, overwrite)
     _write_corpora(corpus, seed, overwrite)
     compute["detector"] = compute.get("detector") or "haar"
-    options: dict[str, Any] = {
-        "folds": 3,
-        "seed": seed,
-        "settings": _SETTINGS,
-        "remark": REMARK,
-        "overwrite": overwrite,
-    }
-    run = tune(read_corpus(corpus / "train"), folder, trials=4, **(compute | options))
+    options: dict[str, Any] = {"folds": 3, "seed": seed, "settings": _SETTINGS, "remark": REMARK}
+    run = tune(read_corpus(corpus / "train"), folder, trials=4, overwrite=overwrite, **(compute | options))
     predicted = predict(folder, read_corpus(corpus / "new"), predictions, overwrite=overwrite, **compute)
     say(f"Predicted {predicted['authors']} unlabelled authors into {predicted['output']}")
     return run

@@ -43,9 +43,8 @@ def generate_authors(lang: str, count: int, seed: int, lean: float = 1.35) -> li
 
 def write_corpus(folder: UPath, authors: int, seed: int, labelled: bool) -> None:
     """`authors` per language."""
-    list(
-        map_in_threads(lambda file: write_atomically(folder / file[0], file[1]), corpus_files(authors, seed, labelled))
-    )
+    files = corpus_files(authors, seed, labelled)
+    list(map_in_threads(lambda file: write_atomically(folder / file[0], file[1]), files))
 
 
 def corpus_files(count: int, seed: int, labelled: bool) -> Iterator[tuple[str, bytes | str]]:
@@ -63,10 +62,8 @@ def corpus_files(count: int, seed: int, labelled: bool) -> Iterator[tuple[str, b
             portraits, scenes = stock_photos()
             for number in range(2):
                 shows_face = rng.random() < (0.7 if author.label == FEMALE else 0.1)
-                yield (
-                    f"{lang}/photo/{author.id}/{author.id}.{number}.jpeg",
-                    rng.choice(portraits if shows_face else scenes),
-                )
+                photo = rng.choice(portraits if shows_face else scenes)
+                yield f"{lang}/photo/{author.id}/{author.id}.{number}.jpeg", photo
 
 
 @cache

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 _Z95 = 1.959964
 _AUC_GRID = np.linspace(0, 1, 10_001)
@@ -21,7 +22,7 @@ class Dependence:
     def none(cls, rows: int) -> Self:
         return cls(np.arange(rows))
 
-    def __getitem__(self, rows: Any) -> Self:
+    def __getitem__(self, rows: ArrayLike) -> Self:
         return replace(self, main_accounts=self.main_accounts[np.asarray(rows)])
 
     @property

@@ -1,6 +1,7 @@
 """Predictions and true labels -> the figures of a report. An undetermined author counts as wrong."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pandas as pd
 from gp_models.core.task import ANSWER, PHOTOS_ANSWER, TEXT_ANSWER
 from pipelines.scoring.intervals import Dependence, auc_interval, mean_interval, wilson_interval
 from pipelines.scoring.results import PhotoEffect, Proportion, Scores
+
+Figure = TypeVar("Figure")
 
 # Each figure is given for the answers from text, from photos, and from all views.
 ANSWER_COLUMNS = {"text": TEXT_ANSWER, "photos": PHOTOS_ANSWER, "combined": ANSWER}
@@ -57,10 +60,11 @@ def search_score(truth: np.ndarray, probabilities: np.ndarray, classes: np.ndarr
 
 
 def accuracies(table: pd.DataFrame, has_photos: bool) -> dict[str, float | None]:
-    return {
-        kind: _share(table[column] == table["truth"]) if has_photos or kind != "photos" else None
-        for kind, column in ANSWER_COLUMNS.items()
-    }
+    return _by_kind(lambda kind: _share(table[ANSWER_COLUMNS[kind]] == table["truth"]), has_photos)
+
+
+def _by_kind(figure: Callable[[str], Figure], has_photos: bool) -> dict[str, Figure | None]:
+    return {kind: figure(kind) if has_photos or kind != "photos" else None for kind in ANSWER_COLUMNS}
 
 
 def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None = None) -> Scores:
@@ -72,9 +76,6 @@ def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None =
     recall = recalls(truth, table[ANSWER], dependence)
     balanced, balanced_ends = balanced_accuracy(recall)
     auc, auc_ends = roc_auc(table, dependence)
-
-    def per_kind(figure: Any) -> dict[str, Any]:
-        return {kind: figure(kind) if has_photos or kind != "photos" else None for kind in ANSWER_COLUMNS}
 
     def by_label(chosen: pd.Series) -> dict[str, int]:
         return {label: int((chosen & (truth == label)).sum()) for label in labels.index}
@@ -92,9 +93,9 @@ def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None =
         "authors": len(table),
         "labels": {label: int(count) for label, count in labels.items()},
         "accuracy": accuracies(table, has_photos),
-        "interval": per_kind(lambda kind: proportion(right[kind], dependence)["interval"]),
-        "coverage": per_kind(lambda kind: _share(answered[kind])),
-        "accuracy_answered": per_kind(lambda kind: _share(right[kind][answered[kind]])),
+        "interval": _by_kind(lambda kind: proportion(right[kind], dependence)["interval"], has_photos),
+        "coverage": _by_kind(lambda kind: _share(answered[kind]), has_photos),
+        "accuracy_answered": _by_kind(lambda kind: _share(right[kind][answered[kind]]), has_photos),
         "auc": auc,
         "auc_interval": auc_ends,
         "balanced_accuracy": balanced,

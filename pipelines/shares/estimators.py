@@ -145,9 +145,8 @@ class WithSample:
 
     def counts(self, members: np.ndarray) -> AuthorCounts:
         _, has_text, sample_labels, in_training = (column[members] for column in self._authors)
-        undetermined, labelled, uncoded, known = np.sum(
-            [~has_text, sample_labels >= 0, sample_labels == UNCODED, in_training], 1
-        ).tolist()
+        masks = ~has_text, sample_labels >= 0, sample_labels == UNCODED, in_training
+        undetermined, labelled, uncoded, known = np.sum(masks, axis=1).tolist()
         return {"undetermined": undetermined, "labelled": labelled, "uncoded": uncoded, "in_training": known}
 
     def estimate(self, group: Hashable, members: np.ndarray, rng: np.random.Generator) -> Estimate:

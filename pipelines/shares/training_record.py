@@ -52,8 +52,8 @@ class TrainingRecord:
                 return cls(hashes, table, labels)
         except (FileNotFoundError, KeyError, ValueError):
             pass
-        problems.add("Training authors cannot be recognised without these files as the run wrote them", TRAINING_HASHES)
-        problems.add("Training authors cannot be recognised without these files as the run wrote them", PREDICTIONS)
+        for name in TRAINING_HASHES, PREDICTIONS:
+            problems.add("Training authors cannot be recognised without these files as the run wrote them", name)
         return None
 
     def rows_by_id(self, lang: str, authors: Sequence[Author]) -> np.ndarray:

@@ -47,16 +47,10 @@ def search_part(data: TrainingSet, seed: int) -> TrainingSet:
     split, rng = data.split, np.random.default_rng(seed)
     is_main = data.has_text & (data.main_accounts == np.arange(len(split.labels)))
     by_label = [rng.permutation(np.flatnonzero((split.labels == label) & is_main)) for label in split.classes]
-    chosen = np.concatenate([rows[: len(rows) // 2] for rows in by_label if len(rows) >= 4] or [np.empty(0, int)])
+    chosen = np.concatenate([rows[: len(rows) // 2] for rows in by_label if len(rows) >= 4])
     rows = np.flatnonzero(np.isin(data.main_accounts, chosen))
     authors, main_accounts = [data.authors[row] for row in rows], np.searchsorted(rows, data.main_accounts[rows])
-    try:
-        return split_into_folds(data.lang, authors, main_accounts, SEARCH_FOLDS, seed)
-    except InputError:
-        raise InputError(
-            f"The language {data.lang!r} has too few authors to tune on: the search needs {2 * SEARCH_FOLDS} "
-            "each of two labels. Use `train`, or add authors."
-        ) from None
+    return split_into_folds(data.lang, authors, main_accounts, SEARCH_FOLDS, seed)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A YAML space bound to a model: which settings need training, and which are only thresholds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import product
 from typing import Any, Self
@@ -10,7 +10,7 @@ from gp_models.recipe import Recipe
 from gp_models.registry import DEFAULT_TUNED_MODEL
 from gp_models.stacking.rule import RuleFusion
 from gp_models.system.files import PathLike, as_path
-from tune_spaces import Range, Space, SpaceError, built_in_spaces, parse_space
+from tune_spaces import Range, Space, SpaceError, Value, built_in_spaces, parse_space
 
 _THRESHOLDS = {"fusion", *(field.name for field in fields(RuleFusion))}
 
@@ -55,13 +55,11 @@ class SearchSpace:
     def defaults_in(self, space: Space) -> dict[str, Any] | None:
         """The model's own settings as a point of `space`, if they are one."""
         defaults, point = self.recipe({}), {}
-        matches: list[Any]
         for name, dimension in space.items():
             default = defaults.settings.get(name)
             if isinstance(dimension, Range):
-                matches = (
-                    [default] if isinstance(default, int | float) and dimension.low <= default <= dimension.high else []
-                )
+                is_inside = isinstance(default, int | float) and dimension.low <= default <= dimension.high
+                matches = [default] if is_inside else []
             else:
                 matches = [choice for choice in dimension if self.recipe({name: choice}) == defaults]
             if not matches:
@@ -83,7 +81,7 @@ def read_yaml(name_or_file: PathLike, built_in: Mapping[str, str], option: str) 
 def distributions(space: Space) -> dict[str, Any]:
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-    def convert(dimension: Range | list[Any]) -> Any:
+    def convert(dimension: Range | list[Value]) -> Any:
         if isinstance(dimension, list):
             return CategoricalDistribution(dimension)
         kind: Any = IntDistribution if dimension.is_whole else FloatDistribution
@@ -92,7 +90,7 @@ def distributions(space: Space) -> dict[str, Any]:
     return {name: convert(dimension) for name, dimension in space.items()}
 
 
-def _examples(dimension: Range | list[Any]) -> list[Any]:
+def _examples(dimension: Range | list[Value]) -> Sequence[Value]:
     if isinstance(dimension, list):
         return dimension
     between = [] if dimension.is_whole else [dimension.low + (dimension.high - dimension.low) * 0.3183]

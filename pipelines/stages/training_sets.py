@@ -1,7 +1,8 @@
 """A corpus's labelled authors -> a training set for each language that has enough of them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 
 import numpy as np
 from upath import UPath
@@ -12,9 +13,12 @@ from gp_models.recipe import Recipe
 from gp_models.system.files import content_hash
 from gp_models.text.features.usable import count_letters
 from gp_models.training.training_set import TrainingSet
+from pipelines.compute.options import Options
+from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import Problems
+from pipelines.corpus.groups import AuthorKey, read_groups
 from pipelines.corpus.leaks import AuthorHashes, report_duplicates
-from pipelines.stages.photos import Digests
+from pipelines.stages.photos import Digests, photo_digests
 from pipelines.storage.fingerprint import fingerprint
 
 _NEEDS_WORDS = "Training needs posts with words, also where photos are given. Check --text-column."
@@ -25,21 +29,51 @@ class TooFewAuthors(InputError):
 
 
 def split_into_folds(lang: str, authors: list[Author], main_accounts: np.ndarray, folds: int, seed: int) -> TrainingSet:
-    check_enough_authors(lang, authors, main_accounts, folds)
     return TrainingSet.in_folds(
         lang, authors, np.array([author.label for author in authors]), main_accounts, folds, seed
     )
 
 
-def files_read(recipes: Iterable[Recipe], lang: str) -> set[UPath]:
-    """Those that training needs besides the corpus."""
+class TrainingCorpus:
+    """What `train`, `tune` and `compare` read from a corpus. `fewest` is as in `training_sets_by_language`."""
+
+    def __init__(self, authors: Authors, options: Options, fewest: int = 0) -> None:
+        self.source = as_corpus(authors)
+        # Without `iter`, `list` asks for the length first, which is one more pass over the corpus.
+        labelled, log = list(iter(self.source.labelled())), self.source.problem_log
+        self.groups = read_groups(self.source, options.by)
+        self.digests = photo_digests(photo for author in labelled for photo in author.photos)
+        try:
+            self.sets = training_sets_by_language(labelled, options.folds, options.seed, self.digests, log, fewest)
+            for data in self.sets:
+                report_duplicates(data.authors, data.main_accounts, log)
+        finally:
+            # Also after an error, which they may explain.
+            self.problems = log.report()
+
+    def other_files(self, recipes: Collection[Recipe]) -> list[UPath]:
+        """The files besides the corpus that these recipes read, such as word vectors."""
+        return [file for data in self.sets for file in _files_read(recipes, data.lang)]
+
+    def text_fingerprints(self, recipes: Collection[Recipe]) -> list[str]:
+        """For each language, a hash of its posts, its labels and those other files."""
+        return [
+            fingerprint(
+                data.lang,
+                [fingerprint(author.id, author.label, author.posts) for author in data.authors],
+                sorted(map(content_hash, _files_read(recipes, data.lang))),
+            )
+            for data in self.sets
+        ]
+
+    @property
+    def sorted_groups(self) -> tuple[str, list[tuple[AuthorKey, list[str]]]] | None:
+        """For a run's fingerprint."""
+        return (self.groups.name, sorted(self.groups.by_author.items())) if self.groups else None
+
+
+def _files_read(recipes: Iterable[Recipe], lang: str) -> set[UPath]:
     return {file for recipe in recipes for view in recipe.views for file in view.extractor(lang).files_read()}
-
-
-def data_fingerprint(data: TrainingSet, recipes: Iterable[Recipe]) -> str:
-    """Of the text and labels, and of any other file that these recipes read."""
-    authors = [fingerprint(author.id, author.label, author.posts) for author in data.authors]
-    return fingerprint(data.lang, authors, sorted(map(content_hash, files_read(recipes, data.lang))))
 
 
 def in_order(authors: Iterable[Author]) -> list[Author]:
@@ -67,9 +101,7 @@ def training_sets_by_language(
         raise InputError(f"--folds must be at least 2, not {folds}.")
     check_seed(seed)
     problems = problems or Problems()
-    by_language = defaultdict(list)
-    for author in in_order(authors):
-        by_language[author.lang].append(author)
+    by_language = {lang: list(same) for lang, same in groupby(in_order(authors), lambda author: author.lang)}
     training_sets, reasons = [], {}
     for lang, lang_authors in by_language.items():
         try:
@@ -106,19 +138,6 @@ def _trainable(
     return authors, main_accounts
 
 
-def reported_training_sets(
-    authors: Sequence[Author], folds: int, seed: int, digests: Digests, problems: Problems, fewest: int = 0
-) -> tuple[list[TrainingSet], list[str]]:
-    """`training_sets_by_language`, and the corpus's problems, which are also shown: they may be why it fails."""
-    try:
-        training_sets = training_sets_by_language(authors, folds, seed, digests, problems, fewest)
-        for data in training_sets:
-            report_duplicates(data.authors, data.main_accounts, problems)
-    finally:
-        lines = problems.report()
-    return training_sets, lines
-
-
 def check_seed(seed: int) -> None:
     if not 0 <= seed < 2**31:
         raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {seed}.")
@@ -137,10 +156,8 @@ def rare_label_problem(lang: str, label: str | None) -> str:
 def check_enough_authors(
     lang: str, authors: Sequence[Author], main_accounts: np.ndarray, folds: int, fewest: int = 0
 ) -> None:
-    counts, duplicates = (
-        _label_counts(authors, main_accounts),
-        int((main_accounts != np.arange(len(main_accounts))).sum()),
-    )
+    counts = _label_counts(authors, main_accounts)
+    duplicates = int((main_accounts != np.arange(len(main_accounts))).sum())
     have = ", ".join(f"{count} {label}" for label, count in counts.most_common(10)) or "none"
     besides = f", besides {duplicates} who repeat their posts or photos" if duplicates else ""
     where = f"The language {lang!r} has these labelled authors with text: {have}{besides}."

@@ -15,14 +15,7 @@ from pipelines.compute.shared_storage import refuse_job_folder
 from pipelines.reporter import say
 from pipelines.storage.earlier_outputs import run_output
 from pipelines.storage.fingerprint import code_hash, fingerprint
-from pipelines.storage.run_files import (
-    METRICS,
-    RECORD,
-    WORK,
-    names_at_risk,
-    read_json,
-    recorded_names,
-)
+from pipelines.storage.run_files import METRICS, RECORD, WORK, names_at_risk, read_json, recorded_names
 from pipelines.storage.run_lock import locked
 from pipelines.storage.run_swap import RunSwap
 from pipelines.storage.user_files import Inputs, check_replaceable

@@ -87,18 +87,16 @@ def _write_workbook(file: IO[bytes], batches: Iterable[pd.DataFrame]) -> None:
         return text
 
     # openpyxl keeps the rows in a temporary file until the workbook is saved.
-    temporary = (
-        f"the temporary folder {tempfile.gettempdir()}",
-        "Free some space there, or set TMPDIR to another folder.",
-    )
+    place = f"the temporary folder {tempfile.gettempdir()}"
+    fix = "Free some space there, or set TMPDIR to another folder."
     try:
         for index, batch in enumerate(batches):
             if (rows := rows + len(batch)) > _MOST_ROWS:
                 raise InputError(f"A workbook holds at most {_MOST_ROWS:,} rows. Write .csv or .parquet instead.")
-            with explaining_full_disk(*temporary):
+            with explaining_full_disk(place, fix):
                 for row in [*([batch.columns] if not index else []), *batch.itertuples(index=False)]:
                     sheet.append(list(map(cell, row)))
-        with explaining_full_disk(*temporary):
+        with explaining_full_disk(place, fix):
             sheet.close()
     except BaseException:
         # Left open, the sheet would print a traceback of its own when it is collected.

@@ -22,11 +22,7 @@ _ROWS_AT_ONCE = {"cpu": 6, "cuda": 256}
 
 class Embedder:
     def __init__(
-        self,
-        files: Sequence[str],
-        layers: int,
-        device: torch.device | None = None,
-        dtype: torch.dtype | None = None,
+        self, files: Sequence[str], layers: int, device: torch.device | None = None, dtype: torch.dtype | None = None
     ) -> None:
         config, tokenizer, weights = files
         self._device = device or best_device()
@@ -49,10 +45,8 @@ class Embedder:
     def _pieces(self, posts: Sequence[str]) -> list[list[int]]:
         """Each post's token ids between its start and end marks. A long post is cut into several, and loses nothing."""
         texts = (replace_references(join_posts([post]), url="http", mention="@user") for post in posts)
-        encoded, room = (
-            (encoding.ids for encoding in self.tokenizer.encode_batch(list(filter(None, texts)))),
-            self._row - 2,
-        )
+        encoded = (encoding.ids for encoding in self.tokenizer.encode_batch(list(filter(None, texts))))
+        room = self._row - 2
         return [[first, *ids[at : at + room], last] for first, *ids, last in encoded for at in range(0, len(ids), room)]
 
     @exact_inference()

@@ -27,10 +27,8 @@ class Transformer:
             self.layers, self.width = min(layers, config["num_hidden_layers"]), config["hidden_size"]
             self.inner_width, self._heads = config["intermediate_size"], config["num_attention_heads"]
             self._first_position = (config["pad_token_id"] + 1) * _SHIFTS_POSITIONS[config["model_type"]]
-            self.longest, self._epsilon = (
-                config["max_position_embeddings"] - self._first_position,
-                config["layer_norm_eps"],
-            )
+            self.longest = config["max_position_embeddings"] - self._first_position
+            self._epsilon = config["layer_norm_eps"]
             self._weights = {
                 name: tensor.to(device, dtype) for name, tensor in _read_weights(weights_file, self.layers)
             }

@@ -18,7 +18,7 @@ class TextExtractor(Extractor[F]):
     source = TEXT
 
     def evidence(self, authors: Sequence[Author], features: F) -> np.ndarray:
-        return np.array([sum(map(len, author.posts)) * author.has_text for author in authors])
+        return np.array([author.characters * author.has_text for author in authors])
 
 
 @dataclass

@@ -101,13 +101,13 @@ class NgramBlocks:
     @classmethod
     def count(cls, features: str, chars: Callable[[], Sequences], tokens: Callable[[], Sequences]) -> Self:
         """Only the units that some type asks for are split."""
-        types = [parse_feature_type(name) for name in features.split("+")]
+        types = {name: parse_feature_type(name) for name in features.split("+")}
         splitters = {"char": chars, "lower": chars, "token": tokens}
-        wanted = list(dict.fromkeys(splitters[unit] for unit, _, _ in types))
+        wanted = list(dict.fromkeys(splitters[unit] for unit, _, _ in types.values()))
         split = dict(zip(wanted, map_on_cores(lambda splitter: splitter(), wanted), strict=True))
 
         def count(name: str) -> NgramCounts:
-            unit, shortest, longest = parse_feature_type(name)
+            unit, shortest, longest = types[name]
             sequences = split[splitters[unit]]
             if unit == "lower":
                 # Counting goes by the symbols' keys alone, so the text itself needs no copy.
@@ -198,12 +198,7 @@ def _count_document(ids: np.ndarray, symbol_keys: np.ndarray, shortest: int, lon
 
 @njit(cache=True, nogil=True)
 def _count(
-    ids: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    symbol_keys: np.ndarray,
-    shortest: int,
-    longest: int,
+    ids: np.ndarray, starts: np.ndarray, ends: np.ndarray, symbol_keys: np.ndarray, shortest: int, longest: int
 ) -> tuple:
     # Sized for the worst case. Pages that are never written take no memory.
     most = (ends - starts).sum() * (longest - shortest + 1)

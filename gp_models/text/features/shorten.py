@@ -16,19 +16,18 @@ _LONG_POST = 500
 def shortened_copies(authors: Sequence[Author], most: int, seed: int) -> tuple[list[Author], np.ndarray]:
     """Up to `most` copies of at most half the length, spread evenly on a log scale, and each one's author."""
     rng = np.random.default_rng(seed)
-    lengths = np.array([sum(map(len, author.posts)) * author.has_text for author in authors])
+    lengths = np.array([author.characters * author.has_text for author in authors])
     long_enough = rng.permutation(np.flatnonzero(lengths > 2 * _FEWEST_CHARACTERS))
     owners = np.sort(np.tile(long_enough, _MOST_PER_AUTHOR)[:most])
-    return [
-        Author("", authors[owner].lang, _part(authors[owner].posts, lengths[owner], rng)) for owner in owners
-    ], owners
+    copies = [Author("", authors[owner].lang, _part(authors[owner].posts, lengths[owner], rng)) for owner in owners]
+    return copies, owners
 
 
 def size_in_posts(copy: Author, owner: Author) -> float:
     """A part of a post counts as that part of the author's average one."""
     if len(copy.posts) != 1 or copy.posts[0] in owner.posts:
         return len(copy.posts)
-    return min(1, len(copy.posts[0]) * len(owner.posts) / sum(map(len, owner.posts)))
+    return min(1, len(copy.posts[0]) * len(owner.posts) / owner.characters)
 
 
 def _part(posts: tuple[str, ...], characters: int, rng: np.random.Generator) -> tuple[str, ...]:

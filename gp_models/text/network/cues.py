@@ -25,9 +25,8 @@ def term_cues(vocabularies: list[Vocabulary], network: MultiviewNetwork, inputs:
         rest = torch.zeros(len(weight), 2 * network.chars.dense.out_features, device=weight.device)
 
         def logits(weights: Tensor) -> Tensor:
-            return network.logits(
-                torch.cat([rest, network.tfidf(weights + network.get_parameter("terms.bias"))], dim=1)
-            )
+            hidden = network.tfidf(weights + network.get_parameter("terms.bias"))
+            return network.logits(torch.cat([rest, hidden], dim=1))
 
         # A term may only silence a unit, which shows in the other direction alone.
         effects = (logits(weight) - logits(-weight)).cpu().numpy() / 2

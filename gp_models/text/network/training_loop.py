@@ -44,11 +44,7 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
 
 
 def make_optimizer(network: MultiviewNetwork, schedule: Schedule) -> torch.optim.Optimizer:
-    factors = {
-        "chars": schedule.convolution_rate,
-        "words": schedule.convolution_rate,
-        "terms": schedule.tfidf_rate,
-    }
+    factors = {"chars": schedule.convolution_rate, "words": schedule.convolution_rate, "terms": schedule.tfidf_rate}
     by_rate: dict[float, list[Tensor]] = {}
     for name, parameter in network.named_parameters():
         by_rate.setdefault(schedule.learning_rate * factors.get(name.split(".")[0], 1), []).append(parameter)
@@ -76,11 +72,8 @@ def fit_network(network: MultiviewNetwork, inputs: Inputs, labels: np.ndarray, s
     With a holdout, train at a constant rate for as long as its loss falls. Then, or straight away, train
     `epochs` more on all authors while the rate falls to zero, which settles the weights.
     """
-    rng, optimizer, everyone = (
-        np.random.default_rng(seed),
-        make_optimizer(network, schedule),
-        np.arange(len(labels)),
-    )
+    rng, everyone = np.random.default_rng(seed), np.arange(len(labels))
+    optimizer = make_optimizer(network, schedule)
 
     def epoch(rows: np.ndarray) -> list[np.ndarray]:
         """One pass, or on a small corpus as many as make `min_steps` batches."""

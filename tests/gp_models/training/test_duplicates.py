@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import load
 
 from gp_models import Author
-from pipelines.corpus.leaks import AuthorHashes, TrainingAuthors
+from pipelines.corpus.leaks import AuthorHashes
 from pipelines.stages.training_sets import training_sets_by_language
 
 
@@ -32,8 +32,9 @@ def groups_and_folds(authors):
     return dict(zip((author.id for author in dataset.authors), dataset.main_accounts, strict=True)), dataset.split.folds
 
 
-def stored(authors):
-    return TrainingAuthors(AuthorHashes.parse(AuthorHashes.of(authors, None).dump(), "hashes"))
+def match(training, others):
+    stored = AuthorHashes.parse(AuthorHashes.of(training, None).dump(), "hashes")
+    return stored.match(AuthorHashes.of(others, None))
 
 
 @pytest.mark.parametrize("mark", ["RT @someone: ", ""])
@@ -75,18 +76,18 @@ def test_a_chain_is_cut_but_not_between_duplicates_and_the_folds_stay_even():
 @pytest.mark.parametrize("mark", ["RT @someone: ", ""])
 def test_training_authors_match_with_more_or_fewer_posts_and_retweeters_do_not(mark):
     training = debate(1000, mark)
-    known, rows = stored(training), np.arange(0, 1000, 2)
+    rows = np.arange(0, 1000, 2)
     more = [Author("new", "en", training[row].posts + writer(f"later{row}", 100).posts) for row in rows]
     fewer = [Author("new", "en", training[row].posts[:2]) for row in rows]
     for authors in (more, fewer, training[::2]):
-        assert known.match(authors)["posts"].tolist() == rows.tolist()
-    assert np.sum(known.match(debate(1000, mark, seed=1))["posts"] >= 0) <= (10 if not mark else 0)
+        assert match(training, authors)["posts"].tolist() == rows.tolist()
+    assert np.sum(match(training, debate(1000, mark, seed=1))["posts"] >= 0) <= (10 if not mark else 0)
 
 
 def test_a_marked_retweet_matches_nobody_even_if_only_one_training_author_has_it():
     retweets = tuple(f"RT @someone: a rarely shared opinion, {number}" for number in range(5))
-    known = stored([writer("first", 3), Author("second", "en", writer("second", 2).posts + retweets)])
-    assert known.match([Author("fan", "en", retweets)])["posts"].tolist() == [-1]
+    known = [writer("first", 3), Author("second", "en", writer("second", 2).posts + retweets)]
+    assert match(known, [Author("fan", "en", retweets)])["posts"].tolist() == [-1]
 
 
 def test_where_strangers_share_nothing_one_post_is_enough_and_ids_match_apart_from_posts():
@@ -98,9 +99,9 @@ def test_where_strangers_share_nothing_one_post_is_enough_and_ids_match_apart_fr
         Author("quoter", "en", writer("quoter", 4).posts + training[1].posts[:2]),
         Author("silent"),
     ]
-    found = stored(training).match(new)
+    found = match(training, new)
     assert (found["posts"].tolist(), found["ids"].tolist()) == ([0, 1, 2, -1, -1], [1, -1, -1, -1, -1])
-    assert [stored(training).match([author])["posts"][0] for author in new] == found["posts"].tolist()
+    assert [match(training, [author])["posts"][0] for author in new] == found["posts"].tolist()
 
 
 def test_the_hashes_are_those_of_the_first_release():
