@@ -1,4 +1,4 @@
-"""What is learned: the views, their stack and the saved model. Nothing here knows of Ray."""
+"""Everything that is learned: the views, the stack that combines them, and the saved model. None of it uses Ray."""
 
 from typing import TYPE_CHECKING, Any
 

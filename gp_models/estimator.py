@@ -83,8 +83,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self.settings.get("lang", UNKNOWN_LANGUAGE)
 
     def _authors(self, samples: Iterable[Sample]) -> list[Author]:
-        """With their posts alone."""
-        # Going through one of these gives characters or column names.
+        """Keeps only the posts and the language."""
+        # Iterating over one of these would give characters or column names.
         if isinstance(samples, str | Mapping) or hasattr(samples, "columns"):
             kind = type(samples).__name__
             raise InputError(f"Expected a list or a column with a sample per author, but got a {kind}.")

@@ -20,7 +20,7 @@ _MOST_PASSAGES = 150
 
 
 class Term(TypedDict):
-    """`view` names the part of the model that knows the term, such as `token:2`."""
+    """`view` is the JSON key for the part of a head that holds the term, such as `token:2`."""
 
     view: str
     label: str
@@ -106,7 +106,7 @@ def _passage_effects(
     features: dict[str, Features],
     pretrained: Pretrained,
 ) -> np.ndarray:
-    """[passages, labels]: what the stacked score loses without each."""
+    """[passages, labels]: how far the stacked score falls when each passage is left out."""
 
     def stacked(features: dict[str, Features]) -> np.ndarray:
         by_fit = [np.dstack(scores) @ model.stack.calibration.weights for scores in model.member_scores(features)]
@@ -122,7 +122,7 @@ def _passage_effects(
 
 
 def _passages(posts: Iterable[str]) -> list[tuple[str, ...]]:
-    """Posts, or the sentences of a lone one. Neighbours are taken together where there are very many."""
+    """Posts, or the sentences of a single post. Neighbours are taken together where there are very many."""
     parts = [post for post in posts if post.strip()]
     if len(parts) == 1:
         parts = re.split(r"(?<=[.!?؟。])\s+", parts[0])

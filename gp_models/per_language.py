@@ -18,7 +18,7 @@ from gp_models.view import Features, Head
 
 @dataclass(frozen=True)
 class TextScores:
-    """What the text says of each author. Where its usable length is 0, the probabilities are NaN for a `reason`."""
+    """The text views' result for each author. Without usable text, the probabilities are NaN and `reasons` says why."""
 
     probabilities: np.ndarray
     uncalibrated: np.ndarray
@@ -59,7 +59,7 @@ class PerLanguageModel:
         return TextScores(calibrated, uncalibrated, lengths, why_unusable(authors, letters, lengths))
 
     def answer(self, authors: Sequence[Author], text: TextScores, pretrained: Pretrained) -> Answers:
-        """From all views together."""
+        """Combines the text's scores with those of the other views."""
         stack = self.stack
         evidence = text.evidence(FaceCounts.of(authors, pretrained.photos), self.recipe.stack.keep_labels)
         if not stack.fusion:

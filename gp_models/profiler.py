@@ -31,7 +31,7 @@ _PHOTO_BATCH = 32
 
 @dataclass
 class Profiler:
-    """It was loaded from `folder`, by way of `run`. `weights` and `embed` are as in `Pretrained`."""
+    """`run` is the path that was loaded, and `folder` holds the model's files. See `Pretrained` for the last two."""
 
     recipe: Recipe
     task: Task
@@ -109,7 +109,7 @@ class Profiler:
         return answers.with_prior(model.stack.prior, model.stack.shares(prior)) if prior else answers
 
     def serves(self, author: Author) -> bool:
-        """Whether there is a model for this author. Where either side names no language, a lone model will do."""
+        """Whether a model fits this author's language. A single model also fits where either language is unknown."""
         is_lone = len(self.languages) == 1
         return author.lang in self.languages or (is_lone and UNKNOWN_LANGUAGE in (author.lang, *self.languages))
 

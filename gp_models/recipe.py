@@ -21,7 +21,7 @@ from gp_models.view import TEXT, View
 
 @dataclass(frozen=True)
 class StackSettings:
-    """The `final` heads are the best fold's, those of all folds, or a refit on every author.
+    """`final` says which heads are saved: the best fold's, those of all folds, or a refit on every author.
 
     With `keep_labels`, calibration changes the text's probabilities but never its label, nor what the rule reads.
     """
@@ -53,7 +53,7 @@ class Recipe:
             wanted = preset_settings.get(view.name, {}) | _settings_for(view, overrides)
             for key, value in (completed(view.extractor_type, wanted) | completed(view.head_type, wanted)).items():
                 by_view[key][f"{view.name}__{key}"] = value
-        # A paper's way of deciding holds only for its model alone.
+        # A paper's fusion settings apply only when its model is not combined with others.
         wanted = {"keep_labels": views[0].keep_labels, **presets[0].settings} if len(presets) == 1 else {}
         wanted.update(overrides)
         for key, value in (completed(RuleFusion, wanted) | completed(StackSettings, wanted)).items():
@@ -106,7 +106,7 @@ class Recipe:
 
     @property
     def text_settings(self) -> dict[str, Any]:
-        """Those that the text views' scores depend on. The others can change without any retraining."""
+        """The settings that the text views' scores depend on. The others can change without any retraining."""
         names = {name for view in self.text_views for name in view.setting_names}
         return {key: value for key, value in self.settings.items() if key.rpartition("__")[2] in names}
 
@@ -120,7 +120,7 @@ class Recipe:
         return softmax(np.dstack(scores_by_view) @ np.concatenate(first_blends) / len(first_blends))
 
     def for_saving(self) -> Self:
-        """With files and folders by name alone: a saved model travels to other people."""
+        """With paths reduced to their last part, so that a shared model does not reveal them."""
         paths = {key: as_path(path) for key in ("vectors", "encoder") if (path := self.settings.get(key))}
         # An encoder may also be a repository's name, and the path of vectors a pattern.
         names = {key: path.name for key, path in paths.items() if key == "vectors" or path.exists()}

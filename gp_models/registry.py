@@ -14,7 +14,7 @@ TEXT_VIEWS = {
     "ibk": "gp_models.text.classic.views:IBK",
     "kstar": "gp_models.text.classic.views:KSTAR",
 }
-# Every model gets those of these for which enough training authors have evidence.
+# Each of these joins any model, if enough training authors have evidence for it.
 OTHER_VIEWS = {
     "faces": "gp_models.photos.faces_view:FACES",
     "whole_photos": "gp_models.photos.whole_photos_view:WHOLE_PHOTOS",

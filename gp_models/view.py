@@ -1,7 +1,7 @@
-"""The contract of a view: one way of looking at an author, such as n-grams of their posts or faces in their photos.
+"""A view is an extractor plus a head, such as n-gram counts of an author's posts plus linear models on them.
 
-Its extractor learns nothing, so it runs once, on any batch of authors alone, and all folds and trials share the
-features. Its head is fitted on those, and sees only its fold's training authors.
+The extractor learns nothing, so it runs once, on any batch of authors, and all folds and trials share its features.
+The head is fitted on those features, and sees only its fold's training authors.
 """
 
 from abc import ABC, abstractmethod
@@ -67,7 +67,7 @@ class Extractor(ABC, Generic[F]):
 
     @abstractmethod
     def evidence(self, authors: Sequence[Author], features: F) -> np.ndarray:
-        """How much there is to go by for each author, such as characters or photos. At 0, the view is absent."""
+        """The amount of input for each author, such as characters or photos. At 0, the view is absent for them."""
 
     def extract_for_training(self, authors: Sequence[Author], pretrained: Pretrained) -> F:
         return self.extract(authors, pretrained)
@@ -97,7 +97,7 @@ class Cues:
 class Head(ABC, Generic[F]):
     """A subclass is a dataclass of its settings. Attributes that end in an underscore are learned, and saved.
 
-    It may hold several models, its members. The stack weighs their scores.
+    A head may hold several models, called its members. The stack weighs their scores.
     """
 
     classes_: np.ndarray
@@ -155,7 +155,7 @@ class ProbabilityHead(Head[F]):
 
     def scores(self, features: F) -> np.ndarray:
         logits = centred_log(self.predict_proba(features) if len(features) else np.empty((0, len(self.classes_))))
-        # The second member tames the log-odds of naive Bayes and its kind, which run into the hundreds.
+        # The second member compresses extreme log-odds, which for naive Bayes run into the hundreds.
         return np.stack([logits, np.arcsinh(logits)], axis=2)
 
     @property
@@ -177,13 +177,13 @@ class View(Generic[F]):
     about: str
     extractor_type: type[Extractor[F]]
     head_type: type[Head[F]]
-    # It fits in seconds on a CPU. The folds of any other run on Ray Train.
+    # Whether it fits in seconds on a CPU. If not, its folds run on Ray Train.
     quick: bool = True
-    # Its members say little until a stack weighs them, and they are fitted on all cores at once.
+    # Whether its members' scores need a stack's weights to be useful. Such a head's fit uses all cores.
     stacked: bool = False
-    # The number of shortened texts that it can afford to be calibrated on.
+    # The most shortened copies of authors to calibrate on. A costly extractor asks for fewer.
     copies: int = 6000
-    # Alone, it gives a paper's labels, which calibration must not change.
+    # Whether it reproduces a paper's classifier, whose labels calibration must not change.
     keep_labels: bool = False
     # Its default search space in `tune`.
     space: str = "default"
@@ -213,6 +213,6 @@ def encode_labels(labels: ArrayLike, samples: int) -> tuple[np.ndarray, np.ndarr
     if len(targets) != samples or len(classes) < 2:
         raise InputError(
             f"Expected a label for each of the {samples} samples, of at least two kinds, "
-            f"but got {len(targets)} of {len(classes)}."
+            f"but the number of labels is {len(targets)}, and of kinds {len(classes)}."
         )
     return classes, targets

@@ -1,4 +1,4 @@
-"""What is run: reading corpora, and training, tuning and predicting on Ray."""
+"""The commands, and what they need: reading corpora, running on Ray, scoring and writing results."""
 
 import pkgutil
 from typing import TYPE_CHECKING, Any

@@ -16,7 +16,7 @@ MAX_CHARACTERS = 5_000_000
 
 @dataclass(frozen=True, slots=True)
 class Author:
-    """One author. `photos` holds paths or URLs, and `columns` whatever else the corpus says of them.
+    """One author. `photos` holds paths or URLs, and `columns` any other metadata from the corpus.
 
     The `label` is read like a table's: "Female" and "woman" become "female", and "unknown" becomes None.
     """
@@ -29,11 +29,11 @@ class Author:
     columns: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        # A lone text would otherwise be read as one post per character.
+        # A bare string would otherwise be read as one post per character.
         for name, kind in (("posts", str), ("photos", str | os.PathLike)):
             given = getattr(self, name)
             items = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
-            # Readers give tuples of plain texts, millions of times.
+            # Fast path: the corpus readers pass tuples of strings, millions of times.
             if items is given and set(map(type, items)) <= {str}:
                 continue
             if isinstance(given, Mapping) or not all(isinstance(item, kind) for item in items):

@@ -1,4 +1,4 @@
-"""Authors in portions, so that memory stays level however many there are."""
+"""Authors in batches, so that memory use does not grow with the corpus."""
 
 from collections.abc import Iterable, Iterator
 

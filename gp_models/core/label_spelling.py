@@ -23,7 +23,7 @@ _M_MAY_BE_FEMALE = {"h", "v", "mujer", "hombre", "varón", "varon", "mulher", "h
 
 @lru_cache(1024)
 def spelling(text: str) -> str:
-    """What is left of a label without its case, outer spaces and full stop. Only a blank one gives ""."""
+    """The label in lower case, without outer spaces or a final full stop. Only a blank label gives an empty string."""
     lower = unicodedata.normalize("NFKC", text).strip().lower().replace("’", "'")
     return lower.rstrip(". ") or lower
 
@@ -40,7 +40,7 @@ def is_ambiguous(label: str | None) -> bool:
 
 
 def parse_labels(texts: Iterable[str], recoded: Mapping[str, str | None] | None = None) -> dict[str, str | None]:
-    """What each of one file's labels means. A letter that the others do not settle stays, and `is_ambiguous`.
+    """What each of one file's labels means. A letter stays ambiguous unless the other labels resolve it.
 
     `recoded` has the meanings that the user gave, by spelling.
     """

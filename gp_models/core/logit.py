@@ -1,6 +1,6 @@
-"""The one small model behind stacking, calibration and fusion: a softmax over weighted scores.
+"""The conditional logit model behind stacking, calibration and fusion: a softmax over weighted scores.
 
-Features are [rows, labels, features], and a weight is shared by all labels. So the same code serves two labels or ten.
+Features are [rows, labels, features]. All labels share each weight, so the same code serves any number of labels.
 """
 
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def intercepts(rows: int, labels: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Term:
-    """Features whose weights have a normal prior with mean `expected` and deviation `spread`, cut off at `least`."""
+    """Features whose weights have a normal prior: mean `expected`, standard deviation `spread`, lower bound `least`."""
 
     features: np.ndarray
     spread: float | np.ndarray
@@ -53,7 +53,7 @@ class Term:
 
 
 def fit_weights(terms: list[Term], targets: np.ndarray, offset: float | np.ndarray = 0.0) -> list[np.ndarray]:
-    """Each term's weights at the posterior's mode. The priors matter only where there are few rows."""
+    """Each term's maximum a posteriori (MAP) weights. The priors matter only where there are few rows."""
     from scipy.optimize import Bounds, minimize
 
     sizes = [term.features.shape[2] for term in terms]

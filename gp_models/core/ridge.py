@@ -1,4 +1,4 @@
-"""Ridge regression on pooled embeddings, for the encoder's view and the whole photos'."""
+"""Ridge regression on pooled embeddings, for the `encoder` and `whole_photos` views."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Ridge:
 
     @classmethod
     def fit(cls, vectors: np.ndarray, positives: np.ndarray) -> Self:
-        """With the penalty that does best by leave-one-out."""
+        """Chooses the penalty by leave-one-out cross-validation."""
         from sklearn.linear_model import RidgeCV
 
         scales = _scales(vectors)
@@ -29,7 +29,7 @@ class Ridge:
 
     @classmethod
     def fit_per_penalty(cls, vectors: np.ndarray, positives: np.ndarray, penalties: Sequence[float]) -> list[Self]:
-        """One model per penalty. They share the costly product of the vectors."""
+        """One model per penalty. They share the costly Gram matrix."""
         from sklearn.linear_model import Ridge as Regression
 
         scales, targets = _scales(vectors), np.tile(2.0 * positives.T - 1, len(penalties))
@@ -45,6 +45,6 @@ class Ridge:
 
 
 def _scales(vectors: np.ndarray) -> np.ndarray:
-    """Under which features vary alike, and a row has about unit length. One that hardly varies is not blown up."""
+    """Factors that standardise the features and give rows about unit norm. Near-constant features are damped."""
     spreads = vectors.std(axis=0, dtype=float)
     return 1 / ((spreads + 0.1 * np.median(spreads) + 1e-6) * np.sqrt(len(spreads)))

@@ -16,12 +16,12 @@ _adapter: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
 
 
 def setting_names(kind: type) -> list[str]:
-    """Without the seed, which each fit is given."""
+    """Leaves out `random_state`, which is passed to each fit separately."""
     return [field.name for field in fields(kind) if field.name != "random_state"]
 
 
 def build(kind: type[Configurable], settings: Mapping[str, Any]) -> Configurable:
-    """An instance with those of the settings that it has fields for."""
+    """A validated instance of the dataclass. Settings that it has no field for are ignored."""
     wanted = {name: settings[name] for name in (*setting_names(kind), "random_state") if name in settings}
     try:
         built = _adapter(kind).validate_python(wanted)

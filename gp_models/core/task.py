@@ -7,9 +7,9 @@ from typing import Self
 
 from gp_models.core.label_spelling import FEMALE, MALE, is_ambiguous
 
-# The columns of answers in the tables that the code works on. A task names them for the user.
+# Internal names of the prediction columns. On output they are renamed after the task.
 ANSWER, TEXT_ANSWER, PHOTOS_ANSWER = "answer", "answer_text", "answer_photos"
-# The other columns of the tables that we write.
+# The other output columns, with which a task's name must not collide.
 _TAKEN_NAMES = re.compile("author|lang|text|photos|faces|note|truth|fold|searched|posts|in_training|draw_order|p_.*")
 
 

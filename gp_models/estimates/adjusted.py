@@ -1,4 +1,7 @@
-"""The adjusted count: the mixture of labels whose held-out texts would give a group's mean probability (PACC)."""
+"""Probabilistic adjusted classify and count (PACC).
+
+It finds the mixture of labels whose held-out texts would give a group's mean probability.
+"""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,11 +15,11 @@ from gp_models.estimates.shares import DRAWS, TAIL, Shares
 from gp_models.stacking.answers import reweighted
 
 _ROUNDS = 3
-# The variance between folds is itself noisy, so only what exceeds this many times that of chance is the heads' own.
+# The between-fold variance is noisy, so only what exceeds this multiple of its sampling variance counts.
 _FOLD_VARIANCE_BY_CHANCE = 1.5
-# Training authors' errors are summed in at most this many clusters, so that the draws' memory stays level.
+# Training authors' errors are summed in at most this many clusters, which bounds the memory that the draws take.
 _CLUSTERS = 500
-# Squared distances are capped at three standard deviations, so that no few texts decide the test of fit.
+# Squared distances are capped at three standard deviations, so that outliers do not decide the goodness-of-fit test.
 _MAX_SQUARED_DISTANCE = 9.0
 
 
@@ -40,7 +43,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class AdjustedCount:
-    """The misfits say how far the scores' mean and spread are from those of any mixture, in standard errors.
+    """The misfits are z-scores of how far the scores' mean and spread lie from those of any mixture of the labels.
 
     `p_no_skill` is the probability that the model does no better than chance on such texts.
     """
@@ -65,7 +68,7 @@ def adjusted_count(
     count = _of_common_labels(reference.of_labels(~rare), common, prior[~rare] / rest, model_seed, rng)
     estimate, low, high = prior.copy(), np.zeros((DRAWS, len(prior))), np.ones((DRAWS, len(prior)))
     estimate[~rare] = rest * count.shares.estimate
-    # The others' intervals allow for twice that share.
+    # The common labels' lower bounds allow for the rare ones having twice their training share.
     low[:, ~rare], high[:, ~rare] = max(0, 2 * rest - 1) * count.shares.low, count.shares.high
     clipped = count.shares.clipped @ np.eye(len(prior))[~rare]
     return replace(count, shares=Shares(estimate, low, high, clipped))
@@ -77,15 +80,15 @@ def _of_common_labels(
     labels = len(prior)
     weights = reference.weights_for(scores.by_author(scores.sizes[:, None])[:, 0])
     weights_by_label = np.eye(labels)[reference.targets].T * weights
-    # The probabilities are moved to the group's own rough balance. That keeps the estimate unbiased, and makes it
-    # nearly as precise as maximum likelihood, which would rest on a perfect calibration.
+    # Prior-shift the probabilities towards the group's estimated shares. The estimate stays unbiased, and becomes
+    # nearly as precise as maximum likelihood, which would need a perfect calibration.
     estimate = np.full(labels, 1 / labels)
     for _ in range(_ROUNDS):
         factors = (0.8 * estimate + 0.2 / labels) / prior
         held_out, group = reweighted(reference.probabilities, factors), reweighted(scores.probabilities, factors)
         estimate = _as_shares(_solve_mixture(weights_by_label @ held_out, scores.by_author(group).mean(axis=0)))
 
-    # One more column, for the test of fit.
+    # One more column, for the goodness-of-fit test.
     held_out_spread, group_spread = _spreads(reference.probabilities, scores.probabilities, np.abs(weights))
     held_out, group = np.column_stack([held_out, held_out_spread]), np.column_stack([group, group_spread])
     means, observed = weights_by_label @ held_out, scores.by_author(group).mean(axis=0)
@@ -101,7 +104,7 @@ def _of_common_labels(
     draws = _as_shares(unclipped)
     has_no_skill = (np.diagonal(rates, 0, 1, 2) <= rates.mean(axis=1)).any(axis=1, keepdims=True)
     p_no_skill = float(has_no_skill.mean())
-    # Where the labels' means nearly coincide, the ratio is wild, and the draws' mean is the steadier estimate.
+    # Where the labels' means nearly coincide the solution is unstable, so it is shrunk towards the mean of the draws.
     estimate += min(1, p_no_skill / TAIL) * (draws.mean(axis=0) - estimate)
     misfits = _misfits(drawn_means, drawn_observed, estimate, draws, len(reference.whole_rows))
     # A draw in which the model is no better than chance allows any share.
@@ -121,22 +124,22 @@ def _spreads(held_out: np.ndarray, group: np.ndarray, weights: np.ndarray) -> tu
 def _misfits(
     means: np.ndarray, observed: np.ndarray, estimate: np.ndarray, shares: np.ndarray, trained: int
 ) -> tuple[float, float]:
-    """Two z-scores. All but `estimate` and the number of training authors are draws.
+    """Goodness-of-fit z-scores for the mean and for the spread. `means`, `observed` and `shares` hold draws.
 
-    No mixture gives a mean beyond the labels' own. And the mixture that gives the group's mean must also give the
-    spread of its scores, which is far wider for authors whom the model was trained on.
+    A mixture's mean must lie between the labels' means. The mixture that gives the group's mean must also give the
+    spread of its scores, which is far wider for authors whom the model was trained on. `trained` is their number.
     """
     mean_gaps = (observed - estimate @ means)[:, :-1]
     beyond_labels = np.abs(mean_gaps.mean(axis=0)) / (mean_gaps.std(axis=0) + 1e-12)
     expected_spread = (shares * means[:, :, -1]).sum(axis=1)
     spread_gaps = observed[:, -1] - expected_spread
-    # The saved head and its calibration are not the folds', and their scale differs more the less data there was.
+    # The saved model is a refit, so its scale differs from the folds', and more so with few training authors.
     tolerance = (0.03 + 2.5 / np.sqrt(trained)) * expected_spread.mean()
     return beyond_labels.max(), abs(spread_gaps.mean()) / (np.hypot(spread_gaps.std(), tolerance) + 1e-12)
 
 
 def _reference_errors(reference: Reference, residuals: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
-    """Draws of how far the saved head's mean for each label is from the reference's: [draws, labels, columns]."""
+    """Draws of the error in the reference's mean for each label: [draws, labels, columns]."""
     labels, by_label = reference.probabilities.shape[1], []
     normal, weighted = _normal_draws(seed, labels + 1), weights[:, None] * residuals
     # Folds train on each other's authors, which doubles the variance of a held-out mean. A shortened copy is less
@@ -155,7 +158,10 @@ def _reference_errors(reference: Reference, residuals: np.ndarray, weights: np.n
 
 
 def _fold_offsets(reference: Reference, residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """[folds, columns], whose squares sum to the variance between the folds' heads. The saved head has it too."""
+    """[folds, columns]: offsets whose squares sum to the between-fold variance of the mean score.
+
+    That variance is added to the reference's error, since the saved model is a refit.
+    """
     weights_by_fold = (reference.folds == np.unique(reference.folds)[:, None]) * weights
     weights_by_fold /= weights_by_fold.sum(axis=1, keepdims=True) + 1e-300
     offsets, folds = weights_by_fold @ residuals, len(weights_by_fold)
@@ -188,7 +194,7 @@ def _as_shares(unclipped: np.ndarray) -> np.ndarray:
 
 
 def mean_probability(scores: Scores, prior: np.ndarray, overall: np.ndarray, rng: np.random.Generator) -> Shares:
-    """Right for a group that was picked by what it writes, from a population with the shares `overall`."""
+    """The mean probability. It is unbiased for a group selected by its text from a population with shares `overall`."""
     probabilities = scores.by_author(reweighted(scores.probabilities, np.maximum(overall, 0.01) / prior))
     estimate = probabilities.mean(axis=0)
     covariance = (np.diag(estimate) - probabilities.T @ probabilities / len(probabilities)) / len(probabilities)

@@ -1,4 +1,4 @@
-"""A group's shares with their status, and one estimate from those of a group's parts."""
+"""A group's estimate with its status, and the pooling of estimates for parts of a group."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +33,10 @@ class Estimate:
 
 
 def from_parts(parts: Sequence[tuple[Estimate, int]], undetermined: int, labels: int) -> Estimate:
-    """Of a group's languages and training authors, with their sizes. Authors without an estimate may have any label."""
+    """Pools the estimates for a group's parts, weighted by size. The parts are its languages and its training authors.
+
+    The interval allows any label for authors without an estimate.
+    """
     parts = sorted(parts, key=lambda part: -part[1])
     given = [(estimate, size) for estimate, size in parts if estimate.shares]
     refused = [(estimate, size) for estimate, size in parts if not estimate.shares]
@@ -44,7 +47,7 @@ def from_parts(parts: Sequence[tuple[Estimate, int]], undetermined: int, labels:
         return Estimate.withheld("Half or more of these authors have no usable text, or none in a known language.")
     shares = [*(estimate.shares for estimate, _ in given if estimate.shares), Shares.unknown(labels)]
     pooled = Shares.pooled(shares, [*(size for _, size in given), undetermined + withheld])
-    # The part that says most about how far to trust the whole.
+    # Report the method of the least certain part.
     leading = max((estimate for estimate, _ in given), key=lambda e: (bool(e.reason), e.method != "training labels"))
     reasons = [leading.reason] if leading.reason else []
     if refused:

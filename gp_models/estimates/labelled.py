@@ -1,6 +1,6 @@
 """Shares from a labelled random sample, by prediction-powered inference (PPI++).
 
-The model only narrows the interval, so it may be as wrong as it likes, as long as it did not learn from the sample.
+The model only narrows the interval. So even a poor one gives a valid estimate, unless it was trained on the sample.
 """
 
 import numpy as np
@@ -9,9 +9,9 @@ from gp_models.core.logit import centred_log
 from gp_models.estimates.estimate import NAME_THE_RUN, Estimate
 from gp_models.estimates.shares import DRAWS, Shares
 
-# An author's state where it is no label's index. `UNCODED` is in the sample, but skipped or coded unknown.
+# Values of `sample_labels` that are not a label's index. `UNCODED` is sampled, but skipped or coded unknown.
 NOT_SAMPLED, UNCODED = -1, -2
-# In standard errors. Chance passes the first in one group of five thousand.
+# A truly random sample exceeds the first z-score in one group of five thousand.
 _Z_NOT_RANDOM, _Z_TRAINED_ON = 3.7, 2.5
 _FEWEST_FOR_SLOPE = 20
 # Where the model expects to err on this many of the labelled authors, making no error at all is not chance.
@@ -32,7 +32,7 @@ def from_sample(
     sampled, coded = sample_labels != NOT_SAMPLED, sample_labels >= 0
     if not coded.any():
         return Estimate.withheld("None of these authors is labelled in the sample.", "Draw a larger one.")
-    # Out-of-fold scores come from other heads than the rest's, and that offset costs about what the model would gain.
+    # Training authors are scored by other heads than the rest. That offset cancels about as much as the model gains.
     training_overlap = abs(in_training[sampled].mean() - in_training[~sampled].mean()) if not sampled.all() else 0
     if np.abs(_z_of_sample(probabilities, sampled)).max() > _Z_NOT_RANDOM * (1 + training_overlap / 2):
         return Estimate.withheld(
@@ -78,7 +78,7 @@ def from_labelled_sample(
         least, unsampled = outcomes.sum(axis=0) / population, 1 - len(outcomes) / population
         share = np.clip(outcomes.mean(axis=0) - slope * deviations.mean(axis=0), least, least + unsampled)
         share = np.minimum(share, 1)
-        # A normal interval fails for rare labels, so it is that of a plain sample of the size that this one is worth.
+        # A normal interval fails for rare labels, so use a beta interval at the effective sample size.
         unexplained = (((centred_outcomes - slope * centred) ** 2).sum() + 1) / ((centred_outcomes**2).sum() + 1)
         effective_size = len(outcomes) / max(unexplained * unsampled, 1e-9)
         draws = rng.beta(

@@ -1,7 +1,7 @@
-"""Whether a group writes like the training authors, judged by its use of their commonest tokens.
+"""A test for distribution shift: does a group use the commonest tokens at the training authors' rates?
 
-A group with more women differs from them too, and that is no shift. So it is compared with the mixture of the
-labels' own rates that fits it best.
+A different mix of labels also changes those rates, and must not count as a shift. So the group is compared with the
+best-fitting mixture of the labels' rates.
 """
 
 from collections import Counter
@@ -21,10 +21,10 @@ _TOKENS = 300
 _DRAWS = 200
 _MOST_AUTHORS = 5000
 _MOST_TOPICS = 300
-# A topic's word is used by this part of the authors.
+# A topic is the set of authors who use one word. This range of the authors must use it.
 _TOPIC_SHARES, _FEWEST_TOPIC_AUTHORS = (0.05, 0.3), 10
 _SIGNIFICANCE = 0.01
-# In small corpora a few odd authors make a topic, and can stand as far away as another genre, which starts here.
+# Caps the limit at the distance of another genre, which a few odd authors can reach in a small corpus.
 _FARTHEST_TOPIC = 0.1
 _AUTHORS_AT_ONCE = 5000
 # A keyword is used by at least this part of a group, and by twice as many as chance would have it.
@@ -61,8 +61,8 @@ class Shift:
 class WordProfile:
     """The training authors' `rates` of the tokens in `keys`, per label. The last column is for all other tokens.
 
-    `errors` are draws of those rates' own sampling error. `limit` is the farthest that any topic's authors stand
-    within the training corpus: up to there a group is like a part of it, and beyond it like none.
+    `errors` are draws of those rates' sampling error. `limit` is the largest distance of any topic's authors within
+    the training corpus. A group beyond it is unlike every part of that corpus.
     """
 
     keys: np.ndarray
@@ -106,7 +106,7 @@ class WordProfile:
         return _uses(counts, self.keys)
 
     def shift(self, uses: sparse.csr_array) -> Shift:
-        """Tested by flipping the signs of the authors' own deviations."""
+        """A sign-flip permutation test on the authors' deviations from the expected rates."""
         totals = uses.sum(axis=0, dtype=float)
         scale, observed = self.rates.mean(axis=0) ** -0.5, totals / totals.sum()
         directions = ((self.rates[1:] - self.rates[0]) * scale).T

@@ -24,7 +24,7 @@ _SPARE_POSTS, _SPARE_LETTERS = 1.1, 1.5
 
 @dataclass(frozen=True)
 class PieceLength:
-    """The posts and the letters of a long training feed. Letters count only in the known `scripts`."""
+    """The length of a long training feed, in posts and in letters of the known `scripts`."""
 
     posts: int
     letters: float

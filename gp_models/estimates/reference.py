@@ -1,4 +1,4 @@
-"""What a model's probabilities look like on authors whom it never saw, by label and by length of text."""
+"""The reference distribution: a model's held-out probabilities, by label and by length of text."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 _QUANTILES = 40
-# Reference texts count as of one size while they are within about this factor, as a logarithm.
+# Of the Gaussian kernel that matches texts by size, on a log scale.
 _BANDWIDTH = 0.25
 _SAME_POST_LENGTH = 1.3
 _RARE_AUTHORS, _RARE_SHARE = 30, 0.1
@@ -17,7 +17,7 @@ _RARE_AUTHORS, _RARE_SHARE = 30, 0.1
 class Reference:
     """Out-of-fold probabilities of the training authors and their shortened copies, without text or names.
 
-    `sizes` are in posts, of which the usual one has `post_length` letters. `owners` numbers each row's author.
+    `sizes` are in posts, and a typical post has `post_length` letters. `owners` numbers each row's author.
     """
 
     probabilities: np.ndarray
@@ -34,7 +34,7 @@ class Reference:
 
     @cached_property
     def size_fractions(self) -> np.ndarray:
-        """Each row's size as a part of its author's whole text."""
+        """Each row's size as a fraction of its author's whole text."""
         return self.sizes / self.sizes[self.whole_rows][np.unique(self.owners, return_inverse=True)[1]]
 
     @cached_property
@@ -47,7 +47,7 @@ class Reference:
 
     @property
     def rare_labels(self) -> np.ndarray:
-        """A mask of further labels whose error rates are too little known, and would spoil the others' estimates."""
+        """A mask of the labels with too few authors to estimate error rates from. The two commonest are never rare."""
         authors = self.authors_by_label
         rare = (authors < _RARE_AUTHORS) & (authors < _RARE_SHARE * authors.sum())
         rare[np.argsort(authors)[-2:]] = False
@@ -63,15 +63,15 @@ class Reference:
         )
 
     def sizes_of(self, posts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """A group's texts in such posts, since a table may as well hold a whole feed in one cell.
+        """The sizes of a group's texts in typical training posts, since a table may hold a whole feed in one cell.
 
-        An author's own length of post is left out of it, because that differs by gender.
+        The conversion uses the group's median post length. An author's own would bias it, since it differs by label.
         """
         ratio = np.median(lengths / posts) / self.post_length
         return posts * (1 if 1 / _SAME_POST_LENGTH < ratio < _SAME_POST_LENGTH else ratio)
 
     def weights_for(self, sizes: np.ndarray) -> np.ndarray:
-        """A weight per row, summing to 1 within each label, under which the rows have these sizes."""
+        """Importance weights that match the rows to this distribution of sizes. They sum to 1 within each label."""
         logs, weights = np.log(self.sizes), np.zeros(len(self.sizes))
         wanted = np.quantile(np.log(sizes), (np.arange(_QUANTILES) + 0.5) / _QUANTILES)
         for label in np.unique(self.targets):
@@ -79,7 +79,7 @@ class Reference:
             gaps = logs[rows] - np.clip(wanted, logs[rows].min(), logs[rows].max())[:, None]
             near = np.exp(-0.5 * (gaps / _BANDWIDTH) ** 2) + 1e-30
             near /= near.sum(axis=1, keepdims=True)
-            # A local line and not a local mean, which the many whole authors would pull towards their own size.
+            # Local linear regression, since a local mean would be biased towards the size of the many whole texts.
             centre = (near * gaps).sum(axis=1, keepdims=True)
             variance = (near * (gaps - centre) ** 2).sum(axis=1, keepdims=True) + 0.01
             weights[rows] = (near * (1 - centre * (gaps - centre) / variance)).mean(axis=0)

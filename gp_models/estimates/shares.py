@@ -12,9 +12,9 @@ TAIL = 0.025
 
 @dataclass(frozen=True)
 class Shares:
-    """A share per label. `low` and `high` are [draws, labels], and differ where the method itself is in doubt.
+    """A share per label. `low` and `high` are [draws, labels], and differ where only bounds are known.
 
-    `clipped` is what was cut off each draw to keep it between 0 and 1. A difference takes it back, since an error
+    `clipped` is what was cut off each draw to keep it between 0 and 1. A difference adds it back, since an error
     that pushes two groups past the same end does not make them equal.
     """
 
@@ -25,7 +25,7 @@ class Shares:
 
     @classmethod
     def between(cls, estimate: np.ndarray, low: np.ndarray, high: np.ndarray) -> Self:
-        """From draws, or from one row that stands for all."""
+        """`low` and `high` are draws, or single rows that hold for every draw."""
         shape = DRAWS, len(estimate)
         return cls(estimate, np.broadcast_to(low, shape), np.broadcast_to(high, shape), np.broadcast_to(0.0, shape))
 
@@ -35,7 +35,7 @@ class Shares:
 
     @classmethod
     def pooled(cls, parts: Sequence[Self], sizes: Sequence[int]) -> Self:
-        """The estimate is that of the parts that have one, while the interval allows for all."""
+        """The size-weighted mean. Parts without an estimate widen the interval, and are left out of the estimate."""
         estimates = np.array([part.estimate for part in parts])
         estimate = np.average(np.nan_to_num(estimates), axis=0, weights=~np.isnan(estimates[:, 0]) * sizes)
         draws = (np.average([getattr(part, name) for part in parts], 0, sizes) for name in ("low", "high", "clipped"))
@@ -57,6 +57,6 @@ class Shares:
 
     @property
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        """95%."""
+        """The 95% interval."""
         low, high = np.quantile(self.low, TAIL, axis=0), np.quantile(self.high, 1 - TAIL, axis=0)
         return np.minimum(low, self.estimate), np.maximum(high, self.estimate)

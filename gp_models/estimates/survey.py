@@ -1,4 +1,4 @@
-"""Shares without labels, by the method that a group's likeness to the training authors allows."""
+"""Shares without a labelled sample. The method depends on how much a group's text differs from the training text."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -22,19 +22,19 @@ from gp_models.text.features.ngrams import NgramCounts
 
 # Below this share of all tokens, a keyword in every post is only a topic: the posts are long.
 _FILTERED_RATE = 0.005
-# With fewer, flipping signs cannot show a shift, however large it is.
+# With fewer authors, the sign-flip test cannot detect a shift of any size.
 _FEWEST_AUTHORS = 15
 # In standard errors.
 _WORST_FIT = 3.0
-# The refit's scores spread somewhat wider than the folds'. That matters only as a sign of training authors, so it gets
-# more room where those are known to have been taken out.
+# A refit's scores spread somewhat wider than the folds'. The spread is tested only to detect training authors, so the
+# limit is looser where they have already been removed.
 _WORST_SPREAD_OF_UNSEEN = 6.0
 _WIDEST_USEFUL = 0.9
 
 
 @dataclass
 class _Tokens:
-    """The authors and the uses of a group's most widespread tokens. The rest are dropped batch by batch."""
+    """How many of a group's authors use each widespread token, and how often. Rarer tokens are dropped as they come."""
 
     users: Counter[str] = field(default_factory=Counter)
     uses: Counter[str] = field(default_factory=Counter)
@@ -51,10 +51,10 @@ class _Tokens:
 
 
 class TextSurvey:
-    """One language's authors, taken in batches. It keeps a few numbers of each, and no text.
+    """Estimates shares among one language's authors, who are added in batches. It keeps their scores, and no text.
 
-    Authors are numbered as they are added. `score` gives the model's scores for some of them.
-    With `are_unseen`, the caller leaves out the training authors.
+    Authors are numbered as they are added. `score` runs the model on a batch.
+    `are_unseen` says that the caller has removed the training authors.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""All that an estimate without labels knows of a model's training authors."""
+"""What a saved model keeps of its training authors, for estimating shares without a labelled sample."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -1,4 +1,4 @@
-"""The photo view's extract: decode, detect, embed, classify. Crops and their embeddings never leave memory."""
+"""Photo analysis: decode, detect, embed, classify. Face crops and their embeddings are never written to disk."""
 
 from collections.abc import Sequence
 

@@ -52,7 +52,7 @@ class FacesHead(Head[FaceCounts]):
     def scores(self, features: FaceCounts) -> np.ndarray:
         towards_female = ((self.classes_ == FEMALE) * 1.0 - (self.classes_ == MALE)) / 2
         lead = (features.female - features.male) / np.sqrt(features.total + 1)
-        # This one levels off, since many faces may show one person.
+        # The log ratio saturates, since many faces may show one person.
         log_ratio = np.log((features.female + 1) / (features.male + 1))
         return np.dstack([np.outer(lead, towards_female), np.outer(log_ratio, towards_female)])
 

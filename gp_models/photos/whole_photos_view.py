@@ -11,7 +11,7 @@ from gp_models.pretrained.outputs import Pretrained
 from gp_models.pretrained.photos import SCENE_SIZE
 from gp_models.view import PHOTOS, ArrayFeatures, Extractor, Head, View
 
-# The mean of few photos is noisy, so its score is drawn towards zero as if this many more had said nothing.
+# The mean of few photos is noisy, so its score is shrunk towards zero by this many pseudo-counts.
 _SILENT_PHOTOS = 2
 
 

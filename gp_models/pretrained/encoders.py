@@ -64,5 +64,5 @@ class EncoderSettings:
         ]
 
     def identity(self, weights: PathLike | None) -> str:
-        """Tells these weights from any others, so that a model is never fed by another encoder than its own."""
+        """A hash of the files, by which a model refuses any encoder but the one that it was trained with."""
         return "-".join(weights_hash(file)[:16] for file in self.locate(weights))

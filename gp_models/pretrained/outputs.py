@@ -1,4 +1,4 @@
-"""How the costly outputs of pretrained networks reach the views, wherever they were computed."""
+"""The outputs of pretrained networks as the views receive them, wherever they were computed."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

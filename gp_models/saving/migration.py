@@ -16,24 +16,24 @@ def from_format_2(
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """A language's head files and stack file. `read` parses a file of its folder, given its name and checksum."""
     states = [read(f"head-{number}", checksum) for number, checksum in enumerate(entry["heads"], start=1)]
-    level = read("second-level", entry["second_level"])["$secondlevel"]
+    stack = read("second-level", entry["second_level"])["$secondlevel"]
     classes, prior = np.array(entry["classes"]), np.array(entry["prior"], float)
-    # This manifest has no checksum, so it is held against the files, which do.
+    # A format 2 manifest has no checksum, so it is checked against the files, which do.
     known = np.unique(np.concatenate([state["classes_"] for state in states]))
-    is_as_saved = (classes[:-1] < classes[1:]).all() and len(classes) == len(prior) == len(level["calibration"].base)
+    is_as_saved = (classes[:-1] < classes[1:]).all() and len(classes) == len(prior) == len(stack["calibration"].base)
     if not (is_as_saved and np.isin(known, classes).all() and (prior > 0).all() and np.isclose(prior.sum(), 1)):
         raise ValueError("its labels or their shares were edited")
 
     fusion, other_heads = None, {}
-    if level["fusion"]:
-        learned = level["fusion"]["$learnedfusion"]
+    if stack["fusion"]:
+        learned = stack["fusion"]["$learnedfusion"]
         fusion = LearnedFusion(learned["stack"]["$photostack"]["alone"], learned["stack"]["$photostack"]["beside"])
         other_heads["faces"] = {"classes_": classes}
         other_heads["whole_photos"] = {"classes_": classes, "ridge_": learned["scene_head"]}
     return [_by_view(state, recipe.text_views[0].name) for state in states], {
-        "stack": Stack(classes, prior, level["scripts"], level["calibration"], fusion),
+        "stack": Stack(classes, prior, stack["scripts"], stack["calibration"], fusion),
         "other_heads": other_heads,
-        "training": TrainingSummary(level["reference"], level["profile"]),
+        "training": TrainingSummary(stack["reference"], stack["profile"]),
     }
 
 

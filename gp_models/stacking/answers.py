@@ -1,4 +1,4 @@
-"""What the views say of each author, and the answer that comes of it."""
+"""Each author's evidence from the views, and the final answer with its note."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,7 +11,7 @@ from gp_models.view import PHOTOS
 
 @dataclass(frozen=True)
 class Evidence:
-    """What both kinds of fusion start from.
+    """The input of both learned and rule fusion.
 
     `text` has a probability per label, and is NaN for an author without usable text. `no_text` says why.
     `uncalibrated` is the text's own score, where the rule is to read that instead.
@@ -40,7 +40,7 @@ class Answers:
     combined: np.ndarray
     probabilities: np.ndarray
     notes: np.ndarray
-    # Where the probabilities are the face vote's, which assumes no balance.
+    # Rows whose probabilities come from the face vote, and so include no training prior.
     by_vote: np.ndarray | bool = False
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The stack's first step: the text views' scores -> probabilities that hold for short and long texts alike."""
+"""The stack's first step: the text views' scores -> probabilities that are calibrated at every length of text."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,7 +8,7 @@ import numpy as np
 from gp_models.core.logit import Term, fit_weights, intercepts, softmax
 
 _KNOTS = 5
-# The deviation of the prior on a member's weight, as a part of the blend's strength, and at least.
+# The prior standard deviation of a member's weight, relative to that of the blended score, and its floor.
 _RELATIVE_SPREAD, _LEAST_SPREAD = 0.15, 1e-3
 # A weight above zero keeps the order of the labels, however little the scores are worth.
 _EPSILON = 1e-6
@@ -59,7 +59,7 @@ class Calibration:
         logs = np.log(texts.lengths)
         knots = np.unique(np.linspace(np.quantile(logs, 0.01), np.quantile(np.log(whole.lengths), 0.9), _KNOTS))
         by_knot = _interpolation(texts.lengths, knots)[:, None, :]
-        # Until the data say otherwise, evidence is taken to grow with the root of the length.
+        # The prior expects the slope to grow with the square root of the length.
         expected = np.sqrt(np.minimum(1, np.exp(knots) / np.median(whole.lengths)))
         stacked = texts.scores @ weights + intercept
         # Scores that shrink with the text, as those of naive Bayes do, need far larger slopes on short ones.
@@ -84,10 +84,10 @@ class Calibration:
 def _member_weights(
     texts: HeldOutScores, blends: np.ndarray, base: np.ndarray, keep_labels: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """First a mixture of the blends. Then each member's weight may depart from it, under a ridge prior.
+    """Fits a mixture of the blends, then each member's departure from it under a ridge prior.
 
-    That prior widens with the mixture's strength. Folds train on each other's labels, so free weights would find a
-    pattern even in shuffled ones.
+    The prior is narrow where the mixture is weak. Folds train on each other's labels, so unconstrained weights would
+    find a pattern even in shuffled labels.
     """
     scores = texts.scores - texts.scores.mean(axis=1, keepdims=True)
 
@@ -105,6 +105,6 @@ def _member_weights(
 
 
 def _interpolation(lengths: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """[rows, knots]: the weights of linear interpolation, which stays level beyond the ends."""
+    """[rows, knots]: the weights of linear interpolation, which is constant beyond the ends."""
     logs = np.log(np.maximum(lengths, 1))
     return np.column_stack([np.interp(logs, knots, one) for one in np.eye(len(knots))])

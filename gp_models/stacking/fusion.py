@@ -43,7 +43,7 @@ class OtherScores:
         return ~np.isnan(self.scores[:, 0]).all(axis=1)
 
     def present_sources(self) -> np.ndarray:
-        """For each author, such as "photos"."""
+        """What each author has besides text, such as "photos"."""
         present = ~np.isnan(self.scores[:, 0])
         return np.array([" and ".join(dict.fromkeys(self.sources[members])) for members in present])
 

@@ -1,4 +1,4 @@
-"""Authors dealt into folds, and the fits of a cross-validation."""
+"""The assignment of authors to folds, and the numbering of a cross-validation's fits."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -8,30 +8,30 @@ from itertools import combinations
 
 import numpy as np
 
-# Duplicate accounts may make the folds differ by this part of their size, before they are dealt again.
+# If duplicate accounts make fold sizes differ by more than this fraction, folds are assigned again.
 _UNEVEN = 0.05
-# Nesting by this many blocks of folds takes ten more fits, where ten folds would take 45.
+# Nested cross-validation leaves out pairs of blocks of folds: 10 more fits, where pairs of ten folds would take 45.
 _BLOCKS = 5
 
 
 def assign_folds(
     labels: np.ndarray, has_text: np.ndarray, main_accounts: np.ndarray, folds: int, seed: int
 ) -> np.ndarray:
-    """Each author's fold, stratified by label. Duplicate accounts go to the fold of their main account."""
+    """Each author's fold, stratified by label. Duplicate accounts stay in one fold."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     is_main, assigned = main_accounts == np.arange(len(labels)), np.empty(len(labels), int)
-    # Authors without text are dealt out apart, so that they cannot leave a training part without a label.
+    # Authors without text are assigned separately, so that every training split has text of each label.
     assigned[is_main & ~has_text] = np.arange((is_main & ~has_text).sum()) % folds
     rows = np.flatnonzero(is_main & has_text)
-    # They warn of labels rarer than the folds, which are allowed.
+    # scikit-learn warns of labels with fewer authors than folds, which are allowed here.
     with warnings.catch_warnings(action="ignore"):
         splits = StratifiedKFold(folds, shuffle=True, random_state=seed).split(rows, labels[rows])
         for fold, (_, test) in enumerate(splits):
             assigned[rows[test]] = fold
         mains = main_accounts[has_text[main_accounts]]
         if np.ptp(np.bincount(assigned[mains])) > 1 + _UNEVEN * len(mains) / folds:
-            # Only now, since it takes a thousand times as long. Shuffled ids give the seed its say.
+            # Only as a fallback, since it is a thousand times slower. Shuffling the ids makes it depend on the seed.
             shuffled_ids = np.random.default_rng(seed).permutation(len(labels))[mains]
             for fold, (_, test) in enumerate(StratifiedGroupKFold(folds).split(mains, labels[mains], shuffled_ids)):
                 assigned[mains[test]] = fold
@@ -87,7 +87,7 @@ class Split:
 
     @property
     def nested_fits(self) -> dict[int, tuple[int, int]]:
-        """The pair of blocks that each leaves out. None with two folds, which would leave nobody to train on."""
+        """The pair of blocks that each nested fit leaves out. Two folds allow none: no author would be left."""
         pairs = combinations(range(min(self.fold_count, _BLOCKS)), 2) if self.fold_count > 2 else ()
         return dict(enumerate(pairs, start=self.refit + 1))
 

@@ -1,4 +1,4 @@
-"""The one stack, which weighs any set of views: first those that read text, then the others beside them."""
+"""The stack: it calibrates the text views' scores, then fuses the result with the other views'."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Compiled loops side by side, on the cores that this process may use."""
+"""Running compiled loops in parallel, on the cores that this process may use."""
 
 import os
 from collections.abc import Callable, Iterable

@@ -19,6 +19,6 @@ def inference_dtype(device: torch.device) -> torch.dtype:
 
 @contextmanager
 def exact_inference() -> Iterator[None]:
-    """Without the shortened floats that cuDNN uses by default, with which a GPU finds other faces than a CPU."""
+    """Turns off cuDNN's default TF32, with which a GPU finds other faces than a CPU."""
     with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         yield

@@ -1,4 +1,4 @@
-"""Where a saved model lies in its run folder. Apart from the store, which takes a second to import."""
+"""Where a saved model lies in its run folder. Kept out of `saving`, which takes a second to import."""
 
 MODELS = "models"
 MANIFEST = "profiler.json"

@@ -1,7 +1,7 @@
-"""Twins: authors who share most of their posts or photos, such as one person's two accounts. Only hashes are compared.
+"""Duplicate accounts: authors who share most of their posts or photos. Only hashes are compared.
 
-Strangers share items too, such as retweets and slogans. So an item is evidence only if it is *personal*: all who have
-it also share most of their other items, and it is not marked as a retweet.
+Unrelated authors share items too, such as retweets and slogans. So an item is evidence only if it is *personal*: all
+who have it also share most of their other items, and it is not marked as a retweet.
 """
 
 import re
@@ -18,9 +18,9 @@ from gp_models.core.author import Author
 from gp_models.text.features.keys import positions_in, string_keys
 from gp_models.text.features.normalize import join_posts
 
-# What more authors than this use is a stock phrase or picture, and is left out of every count.
+# An item that more authors than this use is boilerplate, and is left out of every count.
 _MOST_USERS = {"posts": 20, "photos": 4, "ids": 20}
-# Links that would make a group larger than this are a chain of strangers.
+# A larger set of linked accounts is taken for a chain of unrelated authors.
 _MOST_ACCOUNTS = 20
 # A shorter post may be the same by chance.
 _SHORTEST_POST = 20
@@ -35,9 +35,9 @@ _RETWEET = re.compile(r"RT:? ?@\w", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Items:
-    """Each author's distinct posts or photos as `sizes` keys in a row, and one key for them as a whole, or 0.
+    """Hashes of each author's distinct posts or photos. `keys` has them author by author, and `sizes` their numbers.
 
-    `retweets` are the keys of posts that say that they are someone else's.
+    `wholes` has one hash of all of an author's items, or 0 if they are too few. `retweets` has the keys of retweets.
     """
 
     keys: np.ndarray
@@ -76,7 +76,7 @@ class Items:
 
 
 class ItemIndex:
-    """One corpus's items of one kind, ready for finding twins within it or among other authors."""
+    """One corpus's items of one kind, indexed for finding duplicate accounts in it or in another corpus."""
 
     def __init__(self, items: Items, kind: str) -> None:
         self._items = items
@@ -116,7 +116,7 @@ class ItemIndex:
         return pairs[pairs[:, 0] < pairs[:, 1]]
 
     def match(self, others: Items) -> np.ndarray:
-        """For each of the other authors, the row of their closest twin in this corpus, or -1."""
+        """For each of the other authors, the row of their closest duplicate in this corpus, or -1."""
         pairs, rows = self._near_duplicates_of(others), np.full(len(others.sizes), -1)
         matched, closest = np.unique(pairs[:, 0], return_index=True)
         rows[matched] = pairs[closest, 1]
@@ -151,7 +151,7 @@ class ItemIndex:
         return np.column_stack([other, row])[order[is_duplicate[order]]]
 
     def _overlapping(self, uses: sparse.csr_array, sizes: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Rows of `uses` and of this corpus, of whom one has most items in common with the other, and how many."""
+        """Pairs of a row of `uses` and one of this corpus that share most of the smaller one's items, and how many."""
         common = (uses @ self._users_by_item).tocoo()
         most = 2 * common.data > np.minimum(sizes[common.row], self._sizes[common.col])
         return common.row[most], common.col[most], common.data[most]
@@ -163,7 +163,7 @@ class ItemIndex:
 
 
 def find_main_accounts(indexes: Sequence[ItemIndex], has_text: np.ndarray) -> np.ndarray:
-    """For each author, one who stands for their group of twins: the first with text, if any has some."""
+    """The row of each author's main account. Among duplicate accounts, that is the first one with text, if any."""
     exact = np.concatenate([index.exact_duplicates() for index in indexes])
     links = sparse.coo_array((np.ones(len(exact)), tuple(exact.T)), (len(has_text),) * 2)
     components = connected_components(links, directed=False)[1]
@@ -175,7 +175,7 @@ def find_main_accounts(indexes: Sequence[ItemIndex], has_text: np.ndarray) -> np
 
 
 def _merged(sizes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """Each group's number after the pairs are joined in turn, so that a long chain is cut at its last links."""
+    """Union-find with a size limit: pairs are joined in order, so a long chain is cut at its weakest links."""
     merged, members = np.arange(len(sizes)), {component: [component] for component in np.unique(pairs).tolist()}
     for pair in pairs:
         kept, joining = merged[pair].tolist()

@@ -1,8 +1,8 @@
 """The stack, fitted and scored on the text views' out-of-fold scores. No text head is trained again.
 
-It is scored by cross-fitting: an author's answer comes from a stack that was fitted on the other folds' scores. Those
-come from heads that trained on this author, which flatters a small corpus by a point or two. So there the stack is
-fitted on nested scores, from further heads that did not.
+The stack is scored by cross-fitting: an author's answer comes from a stack that was fitted on the other folds' scores.
+Those scores come from heads that trained on this author, which inflates accuracy on a small corpus by a point or two.
+So a small corpus gets nested cross-validation: the stack is fitted on scores from further heads that never saw them.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ _MOST_NESTED_AUTHORS = 500
 
 
 def scoring_fits(recipe: Recipe, split: Split) -> list[int]:
-    """The fits that an honest score takes. The nested ones are not needed where the stack cannot change a label."""
+    """The fits needed for an unbiased score. Nesting is skipped where the stack cannot change a label."""
     is_nested = (recipe.is_stacked or not recipe.stack.keep_labels) and len(split.labels) <= _MOST_NESTED_AUTHORS
     return [*range(split.fold_count), *(split.nested_fits if is_nested else ())]
 
@@ -69,11 +69,11 @@ class OutOfFold:
 
     @cached_property
     def probabilities(self) -> np.ndarray:
-        """The text's, for every row."""
+        """The cross-fitted, calibrated probabilities from text, for every row."""
         return self.probabilities_from(slice(None))
 
     def probabilities_from(self, members: np.ndarray | slice, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Those that these members alone give."""
+        """Like `probabilities`, from a stack of these members alone."""
         split, texts = self.data.split, self.texts[rows].of_members(members)
         folds = (split.row_folds if self.nested is None else split.row_blocks)[rows]
 
@@ -95,13 +95,13 @@ class OutOfFold:
         return recipe.stack.fusion == "learned" and bool(self.other_data)
 
     def answers(self, recipe: Recipe) -> Answers:
-        """From all views. A search passes other recipes than this one's own, which differ only in their fusion."""
+        """The answers from all views. A search passes recipes that differ from `self.recipe` only in their fusion."""
         if self.learns_fusion(recipe):
             return self._fused
         return recipe.rule.decide(self.evidence, self.data.split.classes, self.data.split.prior)
 
     def model(self, text_heads: list[dict[str, Head]]) -> PerLanguageModel:
-        """These heads under a stack that is fitted on all folds."""
+        """The final model: these heads, and a stack that is fitted on all folds."""
         split, fusion, other_heads = self.data.split, None, {}
         if self.learns_fusion(self.recipe):
             fusion = LearnedFusion.fit(self.evidence.text, self._other_scores, split.targets)
@@ -112,7 +112,7 @@ class OutOfFold:
 
     @cached_property
     def other_data(self) -> dict[str, ViewData]:
-        """Of the other views for which enough authors have evidence. They are quick, and are fitted right here."""
+        """The data of the non-text views for which enough authors have evidence. These are fitted in this process."""
         whole = replace(self.data, copies=[], split=Split(self.data.split.labels, self.data.split.folds))
         by_view = {view.name: whole.view_data(view, self.pretrained) for view in self.recipe.other_views}
         return {
@@ -152,6 +152,6 @@ def cross_validate(
     pretrained: Pretrained,
     seed: int,
 ) -> OutOfFold:
-    """With every fit in this process. `view_data` is that of the recipe's text views."""
+    """Runs every fit in this process. `view_data` is that of the recipe's text views."""
     by_name = {extracted.view.name: extracted for extracted in view_data}
     return OutOfFold.of(data, recipe, lambda view, fit: by_name[view.name].fit(fit, seed)[1], fits, pretrained, seed)

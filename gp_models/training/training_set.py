@@ -26,7 +26,7 @@ class UsableText:
 
 @dataclass(frozen=True)
 class ViewData(Generic[F]):
-    """All that it takes to fit one view's heads, on this machine or another. A row without evidence is NaN."""
+    """Everything needed to fit one view's heads, on any machine. A row without evidence scores NaN."""
 
     view: View[F]
     split: Split
@@ -45,7 +45,7 @@ class ViewData(Generic[F]):
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """`main_accounts` has each author's own row, or that of the account which they duplicate."""
+    """`main_accounts` has the row of each author's main account, which is their own row unless they are a duplicate."""
 
     lang: str
     authors: list[Author]
@@ -62,7 +62,7 @@ class TrainingSet:
         return cls(lang, authors, split, main_accounts)
 
     def with_shortened_copies(self, most: int, seed: int) -> Self:
-        """With shortened copies of the authors, on which the calibration learns how little a short text tells."""
+        """Adds shortened copies of the authors, which are used to calibrate the scores of short texts."""
         copies, copy_authors = shortened_copies(self.authors, most, seed)
         return replace(self, copies=copies, split=replace(self.split, copy_authors=copy_authors))
 

@@ -1,4 +1,4 @@
-"""Arguments in, one call, result out."""
+"""The command line. Each command parses its options, calls one function of `pipelines` and prints the result."""
 
 import json
 from collections.abc import Callable
@@ -222,7 +222,7 @@ def prevalence(
     overwrite: OverwriteFiles = False,
     as_json: Json = False,
 ) -> None:
-    """Estimate each gender's share of a group, with an interval. --labels takes a labelled `sample`."""
+    """Estimate each label's share of a group, with an interval. --labels takes a labelled `sample`."""
     sampled = {name: reading[name] for name in ("labels", "author_column", "label_column", "label_map", "encoding")}
     if reading["labels"]:
         reading |= {"labels": None, "label_column": None}

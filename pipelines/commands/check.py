@@ -38,7 +38,7 @@ class Counts(TypedDict):
 
 
 class LanguageCounts(Counts):
-    """With the least, the median and the most per author."""
+    """The `_each` keys give the minimum, the median and the maximum per author."""
 
     posts_each: dict[str, int]
     characters_each: dict[str, int]

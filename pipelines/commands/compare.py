@@ -149,7 +149,7 @@ def _cross_validate_job(
     for key, recipe in recipes.items():
         view_data = [data.view_data(view, pretrained, view_data) for view in recipe.text_views]
         fit = cross_validate(data, recipe, view_data, scoring_fits(recipe, data.split), pretrained, options.seed)
-        # Where calibration changes no label, it can be spared.
+        # Calibration is skipped where it cannot change a label.
         probabilities = recipe.uncalibrated(fit.scores_by_view) if recipe.stack.keep_labels else fit.probabilities
         answers = {"out_of_fold": np.where(fit.texts.lengths > 0, as_answers(probabilities), -1)}
         if outer:

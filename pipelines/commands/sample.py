@@ -11,7 +11,7 @@ from gp_models.errors import InputError
 from gp_models.system.files import PathLike
 from pipelines.corpus import Authors, Corpus, as_corpus
 from pipelines.corpus.labels import ORDER_COLUMN
-from pipelines.reporter import Reporter, uses_reporter, warn
+from pipelines.reporter import Reporter, plural, uses_reporter, warn
 from pipelines.stages.training_sets import check_seed
 from pipelines.storage.destination import TableDestination
 from pipelines.storage.earlier_outputs import blank_sample
@@ -52,7 +52,7 @@ def sample(
     destination = TableDestination(blank_sample(shuffled_ids), output, [source], overwrite)
     ids = shuffled_ids()
     if size > len(ids):
-        warn(f"The corpus has only {len(ids)} authors, so the sample is all of them.")
+        warn(f"The corpus has only {plural(len(ids), 'author')}, so the sample is all of them.")
     # In random order, so that any first part of the table is a random sample too. A column keeps that order.
     order = {author_id: place for place, author_id in enumerate(ids[:size], start=1)}
     rows = [

@@ -33,12 +33,12 @@ class Workload:
     threaded: bool = False
     # For loading a pretrained network in each worker.
     load_seconds: float = 0
-    # Per unit of a job's size. Without it, the first jobs are timed.
+    # Estimated seconds per unit of job size. Without it, the first jobs are timed.
     seconds: float | None = None
 
 
 def is_worth_ray(workload: Workload, seconds_here: float, jobs: int, runtime: Runtime) -> bool:
-    """The one rule for when jobs go to Ray."""
+    """Whether the remaining jobs should go to Ray. `seconds_here` is what they would take in this process."""
     request = runtime.options.request
     # A cluster's head is not there to compute, and only Ray places work on GPUs as the user asked.
     if runtime.is_cluster or (workload.uses_gpu and (runtime.is_started or request != Request())):

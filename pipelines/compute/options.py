@@ -11,7 +11,7 @@ from pipelines.compute.resources import Request
 
 @dataclass(frozen=True, kw_only=True)
 class ComputeOptions:
-    """Of every command that runs a model."""
+    """The options of every command that runs a model."""
 
     detector: str | None = None
     weights: PathLike | None = None
@@ -30,7 +30,7 @@ class ComputeOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class Options(ComputeOptions):
-    """Of `train`, `tune` and `compare`."""
+    """The options of `train`, `tune` and `compare`."""
 
     folds: int = 10
     seed: int = 0
@@ -39,7 +39,7 @@ class Options(ComputeOptions):
     overwrite: bool = False
     # A column, or several to cross, for each of whose values the scores are also given.
     by: str | Sequence[str] | None = None
-    # Said in the metrics, the report and the cards, such as that the corpus is synthetic.
+    # A note for the metrics, the report and the model cards, such as that the corpus is synthetic.
     remark: str | None = None
 
     @property

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from gp_models.errors import InputError
 from pipelines.compute.ray_internals import autoscaler_config
+from pipelines.reporter import plural
 
 # One worker leaves a GPU idle most of the time, since it prepares its batches on one core. More than
 # two would crowd a small GPU's memory.
@@ -99,14 +100,14 @@ class Capacity:
         if room < (request.workers or 1):
             needs = f"1 CPU and {share:g} GPU" if share else "1 CPU"
             raise InputError(
-                f"{request.workers or 1} worker(s) with {needs} each can never start: there is room for {room}. "
-                "Lower --workers or --gpus-per-worker, or add nodes."
+                f"{plural(request.workers or 1, 'worker')} can never start: a worker needs {needs}, "
+                f"and there is room for {room}. Lower --workers or --gpus-per-worker, or add nodes."
             )
         most = max(1, min(jobs, request.workers or room))
         return Pool(1 if self.may_change else most, most, share)
 
     def _gpu_share(self, jobs: int, workers: int | None) -> float:
-        """As large as lets the workers run at once, so that they spread over the GPUs before they share one."""
+        """The largest GPU fraction at which all workers run at once, so that they spread out before they share."""
         if not self.gpus:
             return 0
         per_gpu = math.ceil((workers or min(jobs, _WORKERS_PER_GPU * self.gpus)) / self.gpus)
@@ -117,7 +118,7 @@ def nodes_in_config(config: Mapping[str, Any]) -> list[Node]:
     """Every node that the cluster may have."""
     head, workers = [], []
     for name, kind in config["available_node_types"].items():
-        # Machines that one owns tell their size only when they join.
+        # On-premises machines report their size only when they join.
         node = Node.of({"CPU": 1, **kind.get("resources", {})})
         workers += [node] * kind.get("max_workers", 0)
         head += [node] * (name == config["head_node_type"])

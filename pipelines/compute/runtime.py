@@ -88,7 +88,7 @@ class Runtime:
 
 @contextmanager
 def worker_errors_explained(stage: str) -> Iterator[None]:
-    """The one way by which a worker's error reaches the driver: a user's mistake as itself, any other as a failure."""
+    """Re-raises a worker's `InputError` as it is, and any other error of Ray's as `RunFailed`."""
     from ray.exceptions import RayError
     from ray.train import TrainingFailedError
 

@@ -62,8 +62,8 @@ class Problems:
 class Corpus:
     """Authors, read anew on each pass so that they need not fit in memory.
 
-    `cells` gives each row of a table as its author's id and its cells in some columns. `is_one_language` says that a
-    language was picked, and `label_file` where labels came from.
+    `cells` gives each row of a table as its author's id and its cells in some columns. `is_one_language` says that
+    --lang picked a language. `label_file` is the file given with --labels.
     """
 
     source: str
@@ -94,7 +94,7 @@ class Corpus:
         return replace(self, read=lambda: (replace(author, photos=()) for author in self.read()), has_photos=False)
 
     def labelled(self) -> Self:
-        """For whatever uses the labels. Only here does an ambiguous one become an error."""
+        """Only the labelled authors. Ambiguous labels raise only here, since predicting needs no labels."""
 
         def read() -> Iterator[Author]:
             any_labelled = False
@@ -109,7 +109,7 @@ class Corpus:
             if not any_labelled:
                 raise InputError(
                     f"No author in {self.source} has a label. A PAN folder needs its truth file, and a table "
-                    "a gender column (see --label-column). Or pass --labels with a file of authors and genders."
+                    "a column of labels (see --label-column). Or pass --labels with a file of authors and their labels."
                 )
 
         return replace(self, read=read)

@@ -35,7 +35,7 @@ def parse_label_map(label_map: LabelMap) -> dict[str, str | None]:
 
 
 def ambiguity(labels: Iterable[str | None], source: str) -> str | None:
-    """What to tell the user, if any of these labels is a letter that was not settled."""
+    """What to tell the user, if any of these labels is an ambiguous letter."""
     if not (letters := sorted({label.upper() for label in labels if label and is_ambiguous(label)})):
         return None
     return (

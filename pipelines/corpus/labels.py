@@ -18,6 +18,7 @@ from pipelines.corpus.pan import parse_truth
 from pipelines.corpus.tables.reader import open_table, rows_by_author
 from pipelines.corpus.tables.rows import TableOptions, cell_text
 from pipelines.corpus.text_files import WrongEncoding, open_lines
+from pipelines.reporter import plural
 
 # Where `sample` writes each row's place in the draw.
 ORDER_COLUMN = "draw_order"
@@ -47,7 +48,7 @@ def read_labels(file: PathLike, options: TableOptions, allow_ambiguous: bool = F
     """A table with an author and a label column, or a PAN truth file."""
     path = reachable(file)
     if not path.is_file():
-        raise InputError(f"There is no file {path}. --labels takes a table with the columns author and gender.")
+        raise InputError(f"There is no file {path}. --labels takes a table of authors and their labels.")
     try:
         # --encoding is there for the corpus, while `sample` writes UTF-8.
         labels = _read_labels(path, replace(options, encoding=None))
@@ -127,7 +128,7 @@ def with_labels(corpus: Corpus, labels: Labels) -> Corpus:
             key = labels.key(author.id)
             unclaimed.pop(key or "", None)
             label = labels.by_author[key] if key else None
-            # The corpus's genders are no labels for another task.
+            # The corpus's labels are dropped if the file's are for another task.
             earlier = author.label if corpus.task == labels.task else None
             if label and earlier and label != earlier and not any(map(labels.task.is_ambiguous, (label, earlier))):
                 raise InputError(
@@ -145,6 +146,7 @@ def with_labels(corpus: Corpus, labels: Labels) -> Corpus:
 
 def unmatched(labels: Labels, ids: list[str], corpus: Corpus) -> InputError:
     return InputError(
-        f"{labels.source} labels {len(ids)} author(s) who are not in {corpus.source}, such as {', '.join(ids[:3])}. "
+        f"{labels.source} labels {plural(len(ids), 'author')} whom {corpus.source} lacks, "
+        f"such as {', '.join(ids[:3])}. "
         "Check that both spell the ids alike: a spreadsheet drops leading zeros unless the column is text."
     )

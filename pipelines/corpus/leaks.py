@@ -67,7 +67,7 @@ class AuthorHashes:
 
 
 def report_duplicates(authors: Sequence[Author], main_accounts: np.ndarray, problems: Problems) -> list[list[str]]:
-    """Returns each group's ids."""
+    """Logs each set of duplicate accounts as a problem, and returns their ids."""
     by_main_account: dict[int, list[Author]] = {}
     for row in np.flatnonzero(np.bincount(main_accounts)[main_accounts] > 1).tolist():
         by_main_account.setdefault(main_accounts[row], []).append(authors[row])

@@ -17,12 +17,12 @@ def accuracy_by_fold(table: pd.DataFrame, has_photos: bool = False) -> list[ByKi
 
 
 def best_fold(table: pd.DataFrame) -> int:
-    """By its text, and counted from 0."""
+    """The fold with the best accuracy from text, counted from 0."""
     return int(np.argmax([fold["text"] or 0 for fold in accuracy_by_fold(table)]))
 
 
 def score_folds(table: pd.DataFrame, fit: OutOfFold, model: PerLanguageModel, groups: Groups | None) -> FoldScores:
-    """After a search, all but the folds' own figures are over the authors whom it never saw."""
+    """After `tune`, only authors whom the search never saw are scored, except in the per-fold figures."""
     data, faces = fit.data, fit.evidence.faces
     unseen = ~table["searched"].to_numpy() if "searched" in table else np.ones(len(table), bool)
     posts = np.array([len(row.posts) for row in data.rows])
@@ -54,7 +54,7 @@ def score_folds(table: pd.DataFrame, fit: OutOfFold, model: PerLanguageModel, gr
 def _parts_alone(
     fit: OutOfFold, model: PerLanguageModel, unseen: np.ndarray, dependence: Dependence
 ) -> dict[str, Proportion]:
-    """Each part of a stacked model, as if it were the only one."""
+    """The accuracy of each part of a stacked model on its own, such as `token:2`."""
     members = [model.part_name(view, part) for view, head in model.text_heads[0].items() for part in head.members]
     accuracies = {}
     for part in dict.fromkeys(members) if len(set(members)) > 1 else ():

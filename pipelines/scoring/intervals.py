@@ -13,7 +13,7 @@ _AUC_GRID = np.linspace(0, 1, 10_001)
 
 @dataclass(frozen=True)
 class Dependence:
-    """What ties the scored rows together: twins have one of the `main_accounts`, and folds train on each other."""
+    """Why scored rows are correlated: duplicate accounts share a main account, and folds train on each other."""
 
     main_accounts: np.ndarray
     cross_validated: bool = False
@@ -27,15 +27,15 @@ class Dependence:
 
     @property
     def distinct_authors(self) -> float:
-        """Kish's effective sample size, with twins taken to be right or wrong together."""
+        """Kish's effective sample size, with duplicate accounts taken to be right or wrong together."""
         account_counts = np.unique(self.main_accounts, return_counts=True)[1]
         return len(self.main_accounts) ** 2 / float(account_counts @ account_counts)
 
     def effective_size(self, score: float) -> float:
         """The number of independent authors on whom a score from 0 to 1 would vary as much as it does here.
 
-        In cross-validation each of two authors helps to predict the other, so a chance likeness counts twice. That
-        doubles the variance at worst, where chance is all that a model has, and matters less as the score rises.
+        In cross-validation each of two authors helps to predict the other, so their errors are correlated. That
+        doubles the variance for a model at chance level, and matters less as the score rises.
         """
         inflation = 1 + 4 * score * (1 - score) if self.cross_validated else 1
         return self.distinct_authors / inflation
@@ -54,7 +54,7 @@ def mean_interval(values: Sequence[float], intervals: Sequence[Sequence[float]])
 
 
 def auc_interval(auc: float, positives: Dependence, negatives: Dependence) -> list[float]:
-    """All areas from which `auc` is a likely result, by Hanley and McNeil's variance. It holds near 1 too."""
+    """A score interval for the AUC, with Hanley and McNeil's variance. Unlike a Wald interval, it holds near 1."""
     first, second = positives.effective_size(auc), negatives.effective_size(auc)
     areas = np.append(_AUC_GRID, auc)
     correlation = (1 - areas) / (2 - areas) + areas / (1 + areas)

@@ -39,7 +39,7 @@ def balanced_accuracy(by_label: dict[Any, Proportion]) -> tuple[float, list[floa
 
 
 def roc_auc(table: pd.DataFrame, dependence: Dependence) -> tuple[float, list[float]] | tuple[None, None]:
-    """The mean area of each label against the rest, and its interval. It takes two labels that the model knows."""
+    """The mean one-vs-rest ROC AUC and its interval. None with fewer than two labels that the model knows."""
     labels = [label for label in np.unique(table["truth"]) if f"p_{label}" in table]
     if len(labels) < 2:
         return None, None
@@ -112,7 +112,7 @@ def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None =
 
 
 def _area(has_label: np.ndarray, scores: np.ndarray) -> float:
-    """Under the ROC curve, from the ranks. It is NaN without authors on both sides."""
+    """The ROC AUC, from the ranks (Mann-Whitney U). It is NaN without both positives and negatives."""
     positives, negatives = has_label.sum(), (~has_label).sum()
     rank_sum = pd.Series(scores).rank().to_numpy()[has_label].sum()
     return float((rank_sum - positives * (positives + 1) / 2) / (positives * negatives))

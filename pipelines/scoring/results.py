@@ -5,7 +5,7 @@ from typing import TypedDict
 from gp_models.explanation import Term
 
 Interval = list[float]
-# By "text", "photos" and "combined". Without any photos, theirs is None.
+# Keyed by "text", "photos" and "combined". "photos" is None for a corpus without photos.
 ByKind = dict[str, float | None]
 
 

@@ -1,4 +1,4 @@
-"""How sure a cross-validated score is, and which scores really differ. Labels are indices here."""
+"""Intervals for cross-validated scores, and tests of their differences. Labels are indices here."""
 
 import numpy as np
 from scipy.special import stdtr

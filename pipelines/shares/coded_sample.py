@@ -1,4 +1,4 @@
-"""A labelled sample as its coder left it: which rows were coded, which were passed over, and where they stopped."""
+"""A sample file after manual coding: which rows were labelled, which were skipped, and where the coder stopped."""
 
 from dataclasses import dataclass
 from itertools import groupby

@@ -20,7 +20,7 @@ from pipelines.shares.results import AuthorCounts
 from pipelines.shares.training_record import TrainingRecord
 from pipelines.stages.prediction import Prediction
 
-# Serial ids are of the same people if this part of them have the label that they had in training.
+# Equal serial ids are taken for the same people if this share of them have the label that they had in training.
 _SAME_LABELS = 0.9
 
 
@@ -65,7 +65,7 @@ class WithoutLabels:
         return {"undetermined": undetermined, "labelled": 0, "uncoded": 0, "in_training": in_training}
 
     def estimate(self, group: Hashable, members: np.ndarray, rng: np.random.Generator) -> Estimate:
-        """Everyone's must come first, since it tells the groups what population they are from."""
+        """Call it for the whole corpus first, since each group's estimate uses that one as its population."""
         (training_labels, languages, numbers), parts = self._authors[:, members], []
         if len(known := training_labels[training_labels >= 0]):
             shares = np.bincount(known, minlength=len(self.labels)) / len(known)
@@ -80,7 +80,10 @@ class WithoutLabels:
 
 
 class WithSample:
-    """The sample's labels decide. The model's probabilities, out-of-fold for its training authors, narrow them."""
+    """Estimates from the sample's labels. The model's probabilities only narrow the intervals.
+
+    Training authors get their out-of-fold probabilities.
+    """
 
     def __init__(self, prediction: Prediction, sample: CodedSample) -> None:
         self._prediction, self._sample = prediction, sample
@@ -120,7 +123,7 @@ class WithSample:
 
     @cached_property
     def _authors(self) -> tuple[np.ndarray, ...]:
-        """Each author's probabilities, whether they have text, their state, and whether they trained the model."""
+        """Each author's probabilities, whether they have text, their sample label, and whether they were trained on."""
         self._check_ids()
         probabilities, has_text, sample_labels, rows, same_id_rows = map(
             np.concatenate, zip(*self._batches, strict=True)

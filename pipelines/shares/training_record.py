@@ -1,4 +1,4 @@
-"""What a run folder knows of its training authors, whose scores from the saved model cannot be trusted."""
+"""A run's training authors, their labels and their out-of-fold scores. The saved model is overconfident on them."""
 
 import io
 import re
@@ -61,7 +61,7 @@ class TrainingRecord:
         return np.array([self._rows.get((lang, author.id), -1) for author in authors])
 
     def recognise(self, lang: str, authors: Sequence[Author]) -> np.ndarray:
-        """Each author's row, or -1. It takes most of their posts, or an id that is no serial number."""
+        """Each author's row, or -1. A match needs most of their posts, or an id that is not a serial number."""
         by_id, by_posts = self.rows_by_id(lang, authors), self._posts.match(Items.of_posts(authors))
         is_same = (by_id >= 0) & (~self._is_serial[by_id] | (by_posts == by_id))
         if (undecided := ~is_same & (by_posts >= 0)).any():

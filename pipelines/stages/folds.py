@@ -1,4 +1,4 @@
-"""The text views' folds, for all languages side by side: quick views as plain jobs, and the others on Ray Train.
+"""The text views' folds, for all languages at once: quick views as plain jobs, and the others on Ray Train.
 
 A finished fit's head and scores are its checkpoint. Workers skip the fits that have one, so after a failure only
 those in progress are done again.
@@ -51,7 +51,7 @@ class FoldStore:
         return self._file(lang, view, fit, "scores").exists()
 
     def fit(self, data_by_language: Mapping[str, ViewData], job: FitJob) -> None:
-        """Unless it has a checkpoint."""
+        """Fits and writes a checkpoint, unless there is one already."""
         data = data_by_language[job.lang]
         if not self.has(job.lang, data.view, job.fit):
             head, scores = data.fit(job.fit, self.seed)
@@ -71,7 +71,7 @@ class FoldStore:
 
 
 def fits_with_heads(recipe: Recipe, split: Split) -> list[int]:
-    """Those whose heads may be saved."""
+    """The numbers of the fits whose heads the saved model may need."""
     return [split.refit] if recipe.stack.final == "refit" else list(range(split.fold_count))
 
 
@@ -147,7 +147,7 @@ def _on_ray_train(fit: Callable[[FitJob], None], jobs: Sequence[FitJob], work: U
 
 
 def _train_worker(config: dict[str, Any]) -> None:
-    """One worker's fits. It never calls `report`, which is a barrier that unequal shares would hang on."""
+    """One worker's fits. It never calls `report`, a barrier that hangs if workers have unequal numbers of fits."""
     import ray
     import ray.train
 

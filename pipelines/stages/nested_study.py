@@ -1,6 +1,6 @@
-"""A fair estimate for the winner of a study, whose own score is the best of many and so too high.
+"""Nested cross-validation of a study's winner, whose own score is the best of many and so biased upwards.
 
-Authors are dealt into outer folds. For each, the study is run again on the other folds alone, and its winner's
+Authors are split into outer folds. For each, the study is run again on the other folds alone, and its winner's
 out-of-fold answers are taken for that fold. One fit without two outer folds serves both of their studies.
 """
 

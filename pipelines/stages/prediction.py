@@ -1,4 +1,4 @@
-"""A trained model at work on a corpus. Ray starts only if there are many photos to look at or posts to encode."""
+"""Running a trained model on a corpus. Ray starts only if there are many photos to analyse or posts to encode."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -29,7 +29,7 @@ class Prediction:
     """A model and a corpus, whose photos and encoded posts are made ready in the caches."""
 
     def __init__(self, profiler: Profiler, corpus: Corpus, options: ComputeOptions) -> None:
-        # One --lang would settle this, where answering nobody would only hide it.
+        # Every author would be undetermined, which would hide that only --lang is missing.
         if not profiler.serves(Author("")) and all(author.lang == UNKNOWN_LANGUAGE for author in corpus):
             known = ", ".join(profiler.languages)
             raise InputError(f"No language is named in {corpus.source}. Pass --lang with one of: {known}.")

@@ -77,7 +77,7 @@ class Search:
         return recipe.uncalibrated([self.store.scores(part.lang, view, fold) for view in recipe.text_views])
 
     def out_of_fold(self, recipe: Recipe, pretrained: Pretrained) -> list[OutOfFold]:
-        """Of a finished trial, whose heads never saw the authors who are kept for scoring."""
+        """A finished trial's out-of-fold scores. Its heads never saw the authors kept for the reported accuracy."""
         fits = range(SEARCH_FOLDS)
         return [
             OutOfFold.of(part, recipe, partial(self.store.scores, part.lang), fits, pretrained, self.seed)

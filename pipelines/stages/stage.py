@@ -1,4 +1,4 @@
-"""The one way to run a costly step over a corpus: batches of items in, Arrow shards out, cached by content."""
+"""A costly step over a corpus, cached by content: batches of items in, Arrow shards out."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

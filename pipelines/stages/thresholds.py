@@ -13,7 +13,7 @@ def search_thresholds(space: SearchSpace, parts: Sequence[OutOfFold], seed: int)
     """The choice that gets most authors right. On a tie the model's own wins, if the space allows it."""
     defaults = space.defaults_in(space.thresholds)
     if not space.thresholds or not any(part.evidence.faces.photos.any() for part in parts):
-        # Without photos all choices score the same, and a random pick would meet some later.
+        # Without photos all choices score the same, and an arbitrary one would then be applied to later photos.
         return {}
 
     import optuna

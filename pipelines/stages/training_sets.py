@@ -18,6 +18,7 @@ from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import Problems
 from pipelines.corpus.groups import AuthorKey, read_groups
 from pipelines.corpus.leaks import AuthorHashes, report_duplicates
+from pipelines.reporter import plural
 from pipelines.stages.photos import Digests, photo_digests
 from pipelines.storage.fingerprint import fingerprint
 
@@ -95,7 +96,7 @@ def training_sets_by_language(
 ) -> list[TrainingSet]:
     """Labels and languages with too few authors are left out, and named in `problems`.
 
-    `digests` tell photos by their content. `fewest` is how many authors of two labels a search needs.
+    `digests` are the photos' content hashes. `fewest` is how many authors of two labels a search needs.
     """
     if folds < 2:
         raise InputError(f"--folds must be at least 2, not {folds}.")
@@ -126,7 +127,7 @@ def _trainable(
     lang: str, authors: list[Author], digests: Digests | None, folds: int, fewest: int
 ) -> tuple[list[Author], np.ndarray]:
     """The authors whose label can be learned, and their main accounts."""
-    # Leaving some out may part or join duplicate accounts, and so change the counts.
+    # Leaving some out may split or join duplicate accounts, and so change the counts.
     while True:
         main_accounts = AuthorHashes.of(authors, digests).main_accounts()
         check_enough_authors(lang, authors, main_accounts, folds, fewest)
@@ -159,7 +160,7 @@ def check_enough_authors(
     counts = _label_counts(authors, main_accounts)
     duplicates = int((main_accounts != np.arange(len(main_accounts))).sum())
     have = ", ".join(f"{count} {label}" for label, count in counts.most_common(10)) or "none"
-    besides = f", besides {duplicates} who repeat their posts or photos" if duplicates else ""
+    besides = f", besides {plural(duplicates, 'duplicate account')}" if duplicates else ""
     where = f"The language {lang!r} has these labelled authors with text: {have}{besides}."
     if not counts:
         raise TooFewAuthors(f"{where} {_NEEDS_WORDS}")

@@ -63,7 +63,7 @@ class Destination:
     def writing(self, names: list[str]) -> Iterator[None]:
         """For more files than can be open at once, which the caller writes one by one."""
         self._check()
-        # If the caller is interrupted, the old checksums must not disown the new files.
+        # Cleared first: after an interruption, stale checksums would make the new files look like the user's edits.
         self._keep_checksums([])
         yield
         self._keep_checksums(names)

@@ -10,7 +10,7 @@ from gp_models.core.task import ANSWER, PHOTOS_ANSWER, TEXT_ANSWER
 from gp_models.profiler import Profiler
 from gp_models.system.files import PathLike, files_under, reachable, safe_name, write_atomically
 from pipelines.corpus import Corpus
-from pipelines.reporter import warn
+from pipelines.reporter import plural, warn
 from pipelines.storage.destination import Destination
 from pipelines.storage.earlier_outputs import PAN_ANSWERS
 from pipelines.storage.tables import xml_text
@@ -36,7 +36,7 @@ class PanDestination(Destination):
         super().__init__(PAN_ANSWERS, self.path, names, [corpus, profiler.folder], overwrite)
 
     def write_batches(self, batches: Iterable[pd.DataFrame]) -> None:
-        """The scorer counts a missing label as wrong, so each view always carries a best guess."""
+        """The scorer counts a missing label as wrong, so all three attributes always hold a best guess."""
         with self.writing(sorted(self._answers)):
             for batch in batches:
                 likeliest = batch.filter(regex="^p_").idxmax(axis=1).str.removeprefix("p_")
@@ -53,7 +53,7 @@ class PanDestination(Destination):
                     file = self.path / _answer_name(row["lang"], row["author"])
                     write_atomically(file, ElementTree.tostring(answer, "unicode") + "\n")
         if self._others:
-            warn(f"{self.path} also holds {len(self._others)} earlier files that are no answers for this corpus.")
+            warn(f"{self.path} also holds {plural(len(self._others), 'earlier file')} besides this corpus's answers.")
 
 
 def _answer_name(lang: str, author_id: str) -> str:

@@ -25,7 +25,7 @@ def _is_run_name(name: str, lang: str) -> bool:
 
 
 def run_file_names(listed: Any) -> list[str]:
-    """Those of a list that a run really writes. The list comes from a file, which may say anything."""
+    """The listed names that a run could have written. The list comes from a file, so it is not trusted."""
     names = listed if isinstance(listed, list) else []
     return [name for name in names if isinstance(name, str) and _is_run_name(name, _ANY_LANGUAGE)]
 

@@ -1,4 +1,4 @@
-"""A run's folder: whose it is, where unfinished work waits, and how results are published."""
+"""A run's folder: which run it holds, where unfinished work is kept, and how results are published."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Exchanging a run's files for new ones, so that a failure at any step costs nothing of the old run.
+"""Exchanging a run's files for new ones, so that the old run survives a failure at any step.
 
 No storage replaces several files in one step. So the new files are first written aside, and the old ones copied aside,
 which is where a full disk shows. Only then does the folder change, under a journal from which that can be undone.
@@ -33,7 +33,7 @@ class RunSwap:
             for name in old_names:
                 _copy(self._folder / name, self._old / name)
             write_atomically(self._journal, json.dumps({"old": old_names, "new": new_names}))
-            # The manifest goes first and comes last, so that no model loads that is part old and part new.
+            # The manifest is deleted first and written last, so that a half-replaced model cannot be loaded.
             for name in reversed(old_names):
                 if name == MODEL_MANIFEST or name not in contents:
                     (self._folder / name).unlink()

@@ -41,14 +41,14 @@ class LinearSvm(SparseClassifier):
         return rows @ self.coef_.T + self.intercept_
 
     def term_weights(self) -> np.ndarray:
-        """[features, labels], over all of a label's contests."""
+        """[features, labels], averaged over each label's one-vs-one classifiers."""
         first, second = np.eye(len(self.classes_))[self._pairs().T]
         return self.coef_.T @ (second - first) / len(self.classes_)
 
     def _probabilities(self, rows: sparse.csr_array) -> np.ndarray:
         margins, pairs = self.margins(rows), self._pairs()
         votes = np.eye(len(self.classes_))[np.where(margins > 0, pairs[:, 1], pairs[:, 0])].sum(axis=1)
-        # As sure as the winner's closest contest. With two labels this is the margin's sigmoid.
+        # Confidence follows the winner's smallest one-vs-one margin. With two labels, it is that margin's sigmoid.
         involves_winner = (pairs == votes.argmax(axis=1)[:, None, None]).any(axis=2)
         closest = np.where(involves_winner, np.abs(margins), np.inf).min(axis=1, keepdims=True)
         return softmax(votes * np.maximum(closest, 1e-9), axis=1)

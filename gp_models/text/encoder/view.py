@@ -15,7 +15,7 @@ from gp_models.pretrained.outputs import Pretrained
 from gp_models.text.features.extractors import TextExtractor
 from gp_models.view import ArrayFeatures, Head, View
 
-# Under the second, little is left but the difference of the labels' means, as in `ngram`'s centroids.
+# The second is so strong that it leaves about the difference of the labels' means, like `ngram`'s centroids.
 _PENALTIES = (0.3, 30.0)
 
 

@@ -1,4 +1,4 @@
-"""Shortened copies of authors, from whose scores a model learns how little a short text tells."""
+"""Shortened copies of authors. Calibration learns from their scores how much less reliable a short text is."""
 
 import math
 from collections.abc import Sequence

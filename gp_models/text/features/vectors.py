@@ -58,7 +58,7 @@ def _read_text(stream: IO[bytes], words: set[bytes]) -> tuple[dict[str, np.ndarr
             if len(vector) != size or not np.isfinite(vector).all():
                 raise ValueError(f"line {number} does not hold {size} numbers")
     if missing > 0:
-        raise ValueError(f"it ends {missing:,} words early")
+        raise ValueError(f"it ends early, with {missing:,} of its words missing")
     return vectors, size
 
 
