@@ -43,7 +43,7 @@ def read_workbook(path: UPath, options: TableOptions) -> Table:
     first, cells = headers[sheet]
     width = max((index for index, header in enumerate(cells, start=1) if header), default=1)
     # A sheet has no delimiter to go wrong, so cells beside the table are only notes.
-    records = ((number, own[:width]) for number, own in islice(_rows(path, sheet), first, None))
+    records = ((number, row_cells[:width]) for number, row_cells in islice(_rows(path, sheet), first, None))
     return Table(cells[:width], under_headers(records, cells[:width], path))
 
 
