@@ -27,6 +27,8 @@ class Author:
     photos: tuple[str, ...] = ()
     label: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    name: str = ""
+    bio: str = ""
 
     def __post_init__(self) -> None:
         # A bare string would otherwise be read as one post per character.

@@ -10,7 +10,7 @@ MALE = "male"
 
 _SYNONYMS = {"woman": FEMALE, "women": FEMALE, "man": MALE, "men": MALE}
 _NO_LABEL = re.compile(
-    r"[-–—_.?\s]*|#?n[/.]?a|<na>|nan|null|none|missing|unk|unknown|unclear|unsure|uncertain|undetermined|unspecified"
+    r"[-–—_.?\s]*|#?n[/.]?a|<na>|nan|#?null!?|none|missing|unk|unknown|unclear|unsure|uncertain|undetermined|unspecified"
     r"|undisclosed|unlabell?ed|no (answer|data|response)|not (known|sure|available|applicable|specified|stated|given)"
     r"|(can'?t|cannot|can not) (tell|say)|(don'?t|do not) know|prefer not to (say|answer)"
     r"|desconocid[oa]|inconnue?|unbekannt|nežinoma"

@@ -1,28 +1,45 @@
 """Paths, local or `s3://`, behind one interface."""
 
+import bz2
 import errno
+import gzip
 import hashlib
+import lzma
 import os
 import re
+import sys
 import uuid
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 import platformdirs
-from fsspec.core import OpenFile
 from upath import UPath
 
 from gp_models.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 PathLike = str | os.PathLike | UPath
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 FREE_SPACE = "Free some space on its disk, and run the same command again."
+_DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    # Reddit's dumps need a window of 2 GB.
+    ".zst": partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}),
+}
+COMPRESSED_ENDINGS = tuple(_DECOMPRESSORS)
 
 
 def as_path(path: PathLike) -> UPath:
@@ -91,11 +108,11 @@ def content_hash(path: UPath) -> str:
 
 @contextmanager
 def open_bytes(path: UPath) -> Iterator[IO[bytes]]:
-    """Decompressed, if the name ends in `.gz`."""
+    """Decompressed, if the name has one of the `COMPRESSED_ENDINGS`."""
     try:
-        with OpenFile(path.fs, path.path, compression="gzip" if path.suffix.lower() == ".gz" else None) as file:
-            yield file
-    except (OSError, EOFError, zlib.error) as error:
+        with path.open("rb") as file, _DECOMPRESSORS.get(path.suffix.lower(), nullcontext)(file) as content:
+            yield content
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         raise InputError(f"Could not read {path}: {error}.") from error
 
 
@@ -120,15 +137,15 @@ def atomic_writer(path: UPath) -> Iterator[IO[bytes]]:
             yield upload
         upload.commit()
         return
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with explaining_full_disk(str(path), FREE_SPACE):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
+            with unfinished.open("wb") as file:
                 yield file
-            os.replace(partial.path, path.path)
+            os.replace(unfinished.path, path.path)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
 def write_atomically(path: UPath, content: bytes | str) -> None:

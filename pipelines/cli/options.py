@@ -11,7 +11,9 @@ from gp_models.core.author import FEMALE
 from gp_models.errors import InputError
 from gp_models.registry import model_names
 
-CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="A PAN folder or a table, local or on s3://.")]
+CorpusPath = Annotated[
+    str, Argument(metavar="CORPUS", help="A table, a folder or a quoted pattern, local or on s3://.")
+]
 RunPath = Annotated[str, Argument(metavar="RUN", help="The folder that `train` or `tune` wrote.")]
 RunOutput = Annotated[str, Option("--output", "-o", metavar="RUN", help="The folder for models and results.")]
 TableOutput = Annotated[str, Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx, .jsonl or .parquet file.")]
@@ -36,7 +38,12 @@ def corpus_options(
     photos: Annotated[str | None, _text("FOLDER", "Photos, in a subfolder per author.")] = None,
     no_photos: Annotated[bool, Option("--no-photos", help="Use the text alone.")] = False,
     author_column: Annotated[str | None, _text("NAME", "The table's column of author ids.")] = None,
-    text_column: Annotated[str | None, _text("NAME", "The table's column of posts.")] = None,
+    text_column: Annotated[list[str] | None, _text("NAME", "The table's column of posts. Repeat it for more.")] = None,
+    name_column: Annotated[str | None, _text("NAME", "The table's column of names or handles.")] = None,
+    bio_column: Annotated[str | None, _text("NAME", "The table's column of bios.")] = None,
+    no_profile: Annotated[bool, Option("--no-profile", help="Leave names and bios out.")] = False,
+    keep_reposts: Annotated[bool, Option("--keep-reposts", help="Read reposts as the author's own posts.")] = False,
+    layout: Annotated[str | None, _text("NAME_OR_FILE", "The kind of export, if it is not recognised.")] = None,
     label_column: Annotated[str | None, _text("NAME", "The table's column of labels.")] = None,
     labels: Annotated[str | None, _text("FILE", "A table of authors and their labels.")] = None,
     label_map: Annotated[

@@ -14,9 +14,9 @@ from gp_models.system.files import PathLike
 from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.groups import By, Groups, read_groups
-from pipelines.corpus.label_column import LabelMap
-from pipelines.corpus.labels import read_labels
-from pipelines.corpus.tables.rows import TableOptions
+from pipelines.corpus.label_map import LabelMap
+from pipelines.corpus.labels import LabelSource, read_labels
+from pipelines.corpus.options import TableOptions
 from pipelines.report.methods import methods_paragraph
 from pipelines.report.shares import share_files, write_share_files
 from pipelines.reporter import Reporter, uses_reporter
@@ -38,7 +38,7 @@ def prevalence(
     output: PathLike | None = None,
     *,
     by: By = None,
-    labels: PathLike | None = None,
+    labels: LabelSource | None = None,
     seed: int = 0,
     author_column: str | None = None,
     label_column: str | None = None,
@@ -50,16 +50,19 @@ def prevalence(
 ) -> PrevalenceResult:
     """Shares with 95% intervals, for all authors or for each value of the column `by`.
 
-    `labels` is a file with a labelled random sample, which the column, label and encoding options are about. The
+    `labels` is a table with a labelled random sample, which the column, label and encoding options are about. The
     corpus's own labels are never used. `output` is a folder for the table, the plot and the methods paragraph.
     `options` are those of `ComputeOptions`.
     """
     check_seed(seed)
     profiler, source = as_profiler(run), as_corpus(corpus)
-    files = share_files(output, source, profiler.folder, labels, overwrite=overwrite) if output else None
     label_column = label_column or (None if profiler.task.is_gender else profiler.task.name)
-    reading = TableOptions(author_column, None, label_column, encoding, label_map=label_map)
-    sample = CodedSample.of(read_labels(labels, reading)) if labels else None
+    reading = TableOptions(
+        author_column=author_column, label_column=label_column, encoding=encoding, label_map=label_map
+    )
+    sample = None if labels is None else CodedSample.of(read_labels(labels, reading))
+    inputs = source, profiler.folder, sample.labels.source if sample else None
+    files = share_files(output, *inputs, overwrite=overwrite) if output else None
     groups = read_groups(source, by)
     # Only the text's error rates are known, so photos can help only where labels correct for them.
     prediction = Prediction(profiler, source if sample else source.without_photos(), ComputeOptions(**options))

@@ -12,10 +12,12 @@ from gp_models.core.author import UNKNOWN_LANGUAGE, Author
 from gp_models.core.task import Task
 from gp_models.errors import InputError
 from gp_models.system.files import valid_text
-from pipelines.corpus.label_column import ambiguity
+from pipelines.corpus.label_map import ambiguity
 from pipelines.reporter import warn
 
-_EXAMPLES = 3
+_EXAMPLES, _MOST_COUNTED_EXAMPLES = 3, 20
+# X tags a post of only links, mentions or emoji with one of the first six.
+_NO_LANGUAGES = {"qam", "qct", "qht", "qme", "qst", "art", "zxx", "", "na", "n/a", "nan", "null", "none", "unknown"}
 
 
 def clean(name: str) -> str:
@@ -26,7 +28,8 @@ def clean(name: str) -> str:
 @lru_cache(1024)
 def language_code(text: str) -> str:
     """`EN` and `en-GB` are `en`."""
-    return re.split("[-_]", clean(text).lower())[0] or UNKNOWN_LANGUAGE
+    code = re.split("[-_]", clean(text).lower())[0]
+    return UNKNOWN_LANGUAGE if code in _NO_LANGUAGES else code
 
 
 class Problems:
@@ -34,15 +37,23 @@ class Problems:
 
     def __init__(self) -> None:
         self._cases: dict[str, dict[str, None]] = defaultdict(dict)
+        self.totals: dict[str, int] = {}
 
     def add(self, kind: str, case: str) -> None:
         self._cases[kind][valid_text(case)] = None
+
+    def count(self, kind: str, number: int, examples: Iterable[str]) -> None:
+        """For rows and posts, of which there may be millions: `totals` has their number, beside a few examples."""
+        if number:
+            self.totals[kind] = self.totals.get(kind, 0) + number
+            for example in examples if len(self._cases[kind]) < _MOST_COUNTED_EXAMPLES else ():
+                self.add(kind, example)
 
     def add_other_language(self, lang: str, author_id: str) -> None:
         self.add("Authors left out because --lang picks another language", f"{lang}/{author_id}")
 
     def as_dict(self) -> dict[str, list[str]]:
-        """Every case, where the lines give only examples."""
+        """Every case that was not merely counted, where the lines give only examples."""
         return {kind: list(cases) for kind, cases in self._cases.items()}
 
     def report(self) -> list[str]:
@@ -54,16 +65,30 @@ class Problems:
 
     def __iter__(self) -> Iterator[str]:
         for kind, cases in self._cases.items():
-            examples = ", ".join(list(cases)[:_EXAMPLES]) + (", …" if len(cases) > _EXAMPLES else "")
-            yield f"{kind}: {len(cases)} ({examples})"
+            total = self.totals.get(kind, len(cases))
+            yield f"{kind}: {total} ({', '.join(list(cases)[:_EXAMPLES])}{', …' * (total > _EXAMPLES)})"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a corpus was understood: its layouts, and the columns behind each role."""
+
+    layouts: list[str] = field(default_factory=list)
+    columns: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, layout: str, columns: dict[str, list[str]]) -> None:
+        self.layouts[:] = dict.fromkeys([*self.layouts, layout])
+        for role, headers in columns.items():
+            if headers:
+                self.columns[role] = list(dict.fromkeys([*self.columns.get(role, ()), *headers]))
 
 
 @dataclass(frozen=True)
 class Corpus:
     """Authors, read anew on each pass so that they need not fit in memory.
 
-    `cells` gives each row of a table as its author's id and its cells in some columns. `is_one_language` says that
-    --lang picked a language. `label_file` is the file given with --labels.
+    `cells` gives each row of a table as its author's id and its cells in some columns. `is_part` says that a
+    language was picked, and `label_file` where labels came from. `files` are those of a folder or a pattern.
     """
 
     source: str
@@ -74,10 +99,12 @@ class Corpus:
     is_one_language: bool = False
     label_file: str | None = None
     task: Task = field(default_factory=Task)
+    reading: Reading = field(default_factory=Reading)
+    files: Sequence[str] = ()
 
     @property
-    def inputs(self) -> tuple[str, str | None]:
-        return self.source, self.label_file
+    def inputs(self) -> tuple[str | None, ...]:
+        return self.source, self.label_file, *self.files
 
     def __iter__(self) -> Iterator[Author]:
         return self.read()
@@ -115,7 +142,9 @@ class Corpus:
         return replace(self, read=read)
 
     def label_ambiguity(self, labels: Iterable[str | None]) -> str | None:
-        return ambiguity(filter(self.task.is_ambiguous, labels), " or ".join(filter(None, self.inputs)))
+        return ambiguity(
+            filter(self.task.is_ambiguous, labels), " or ".join(filter(None, (self.source, self.label_file)))
+        )
 
     def in_language(self, lang: str) -> Self:
         def read() -> Iterator[Author]:

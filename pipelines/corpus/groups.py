@@ -8,7 +8,7 @@ from itertools import chain
 from gp_models.core.author import UNKNOWN_LANGUAGE
 from gp_models.errors import InputError
 from pipelines.corpus.base import Corpus
-from pipelines.corpus.columns import find_column
+from pipelines.corpus.layouts.columns import column_to_group_by
 
 NO_VALUE = "(none)"
 _CROSSED = " × "
@@ -65,7 +65,7 @@ def _cells(corpus: Corpus, columns: Sequence[str]) -> Iterator[tuple[AuthorKey, 
     else:
         known = {(author.lang, author.id): author.columns for author in corpus}
         headers = [*dict.fromkeys(chain.from_iterable(known.values())), "lang"]
-        wanted = [find_column(headers, column, corpus.source) for column in others]
+        wanted = [column_to_group_by(headers, column, corpus.source) for column in others]
         rows = (
             (key, [key[0] if header == "lang" else str(values.get(header) or "") for header in wanted])
             for key, values in known.items()

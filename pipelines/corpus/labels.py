@@ -1,8 +1,10 @@
-"""Labels in a file of their own."""
+"""Labels in a table of their own."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import compress
 
 from upath import UPath
 
@@ -12,14 +14,19 @@ from gp_models.core.task import Task
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike, reachable
 from pipelines.corpus.base import Corpus, Problems
-from pipelines.corpus.columns import column_named, find_columns, has_column
-from pipelines.corpus.label_column import LabelColumn, ambiguity
+from pipelines.corpus.formats import open_table
+from pipelines.corpus.formats.frames import DataFrame, read_frame
+from pipelines.corpus.formats.table import Table, as_list, is_filled
+from pipelines.corpus.label_map import ambiguity
+from pipelines.corpus.layouts.columns import column_named
+from pipelines.corpus.options import TableOptions
 from pipelines.corpus.pan import parse_truth
-from pipelines.corpus.tables.reader import open_table, rows_by_author
-from pipelines.corpus.tables.rows import TableOptions, cell_text
-from pipelines.corpus.text_files import WrongEncoding, open_lines
-from pipelines.reporter import plural
+from pipelines.corpus.rows.label_column import LabelColumn
+from pipelines.corpus.rows.numbering import FirstValues, Numbering, author_ids
+from pipelines.corpus.rows.roles import batches_with_roles
+from pipelines.corpus.text_files import WrongEncoding, text_lines
 
+LabelSource = PathLike | DataFrame
 # Where `sample` writes each row's place in the draw.
 ORDER_COLUMN = "draw_order"
 # Columns by which a table of predictions is known, besides its probabilities.
@@ -40,64 +47,83 @@ class Labels:
     task: Task = field(default_factory=Task)
 
     def key(self, author_id: str) -> str | None:
-        """How the file spells this id, if it has it. An apostrophe in front keeps an id as text in a spreadsheet."""
-        return next((spelled for spelled in (author_id, f"'{author_id}") if spelled in self.by_author), None)
+        """How the file spells this id, if it has it.
+
+        An apostrophe in front keeps an id as text in a spreadsheet. pandas writes 101 as 101.0 if a column has a gap.
+        """
+        spellings = author_id, f"'{author_id}", f"{author_id}.0", author_id.removesuffix(".0")
+        return next((key for key in spellings[: 4 if author_id[:1].isdigit() else 2] if key in self.by_author), None)
 
 
-def read_labels(file: PathLike, options: TableOptions, allow_ambiguous: bool = False) -> Labels:
+def read_labels(source: LabelSource, options: TableOptions, allow_ambiguous: bool = False) -> Labels:
     """A table with an author and a label column, or a PAN truth file."""
-    path = reachable(file)
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. --labels takes a table of authors and their labels.")
-    try:
-        # --encoding is there for the corpus, while `sample` writes UTF-8.
-        labels = _read_labels(path, replace(options, encoding=None))
-    except WrongEncoding:
-        labels = _read_labels(path, options)
+    # The other options are about the corpus.
+    options = TableOptions(
+        author_column=options.author_column,
+        label_column=options.label_column,
+        label_map=options.label_map,
+        encoding=options.encoding,
+        no_profile=True,
+    )
+    if isinstance(source, DataFrame):
+        labels = _read_label_table(read_frame(source, "the DataFrame of labels"), options)
+    elif not (path := reachable(source)).is_file():
+        raise InputError(f"There is no file {path}. --labels takes a table with the columns author and gender.")
+    else:
+        try:
+            # --encoding is there for the corpus, while `sample` writes UTF-8.
+            labels = _read_label_file(path, replace(options, encoding=None))
+        except WrongEncoding:
+            labels = _read_label_file(path, options)
     if not any(labels.by_author.values()):
-        raise InputError(f"{path} has no labels: every author is blank or unknown. Fill in their labels.")
+        raise InputError(f"{labels.source} has no labels: every author is blank or unknown. Fill in their labels.")
     message = ambiguity(filter(labels.task.is_ambiguous, labels.by_author.values()), labels.source)
     if message and not allow_ambiguous:
         raise InputError(message)
     return labels
 
 
-def _read_labels(path: UPath, options: TableOptions) -> Labels:
-    if path.suffix.lower() == ".txt":
-        with open_lines(path, options.encoding) as lines:
-            if ":::" in next(lines, ""):
-                truth = parse_truth(path, options.label_map)
-                unknown = {author_id for author_id, line in truth.items() if line.is_unknown}
-                return Labels(str(path), {author_id: line.label for author_id, line in truth.items()}, unknown)
-    return _read_label_table(path, options)
+def _read_label_file(path: UPath, options: TableOptions) -> Labels:
+    if path.suffix.lower() == ".txt" and ":::" in next(text_lines(path, options.encoding), ""):
+        truth = parse_truth(path, options.label_map)
+        unknown = {author_id for author_id, line in truth.items() if line.is_unknown}
+        return Labels(str(path), {author_id: line.label for author_id, line in truth.items()}, unknown)
+    return _read_label_table(open_table(path, options, Problems()), options)
 
 
-def _read_label_table(path: UPath, options: TableOptions) -> Labels:
-    table = open_table(path, replace(options, text_column=None, sheet=None))
-    _refuse_predictions(path, table.headers, options.label_column, (FEMALE, MALE))
-    # --author-column is there for the corpus, and this file may call it otherwise.
-    named = options.author_column if has_column(table.headers, "author", options.author_column) else None
-    wanted = {"author": named, "label": options.label_column}
-    columns = find_columns(table.headers, wanted, list(wanted), str(path), Problems())
-    label_column = LabelColumn(str(path), options.label_map, options.label_column)
-    order_header = column_named(table.headers, ORDER_COLUMN)
-    by_author: dict[str, str | None] = {}
-    order: dict[str, int] = {}
-    for number, author_id, row in rows_by_author(table, columns["author"], path):
-        by_author[author_id] = None
-        label_column.add(author_id, cell_text(row, columns["label"]), number)
+def _read_label_table(table: Table, options: TableOptions) -> Labels:
+    # A table of labels is small, and any row of JSON may bring a column.
+    batches = list(table.batches())
+    headers = list(dict.fromkeys(header for batch in batches for header in batch.headers))
+    _refuse_predictions(table.source, headers, options.label_column, (FEMALE, MALE))
+    if options.author_column and not column_named(headers, options.author_column):
+        # --author-column is there for the corpus, and this table may call it otherwise.
+        options = replace(options, author_column=None)
+    authors, column, places = Numbering(), LabelColumn(options), FirstValues()
+    order_header, table = column_named(headers, ORDER_COLUMN), replace(table, batches=batches.__iter__)
+    for batch, roles in batches_with_roles(table, options, ["author", "label"], headers if table.is_json else ()):
+        numbers = authors.of(author_ids(batch, roles.columns["author"], table.source))
+        cells = batch.first_filled(roles.columns["label"])
+        if (is_nobodys := (numbers < 0) & is_filled(cells)).any():
+            line = batch.lines[int(is_nobodys.argmax())]
+            raise InputError(f"Line {line} of {table.source} has a label but no author. Fill in that cell.")
+        column.add(numbers, cells, batch, table.source)
+        places.add(numbers, partial(batch.column, order_header or ORDER_COLUMN))
+
+    ids, order = authors.texts, {}
+    by_author = dict(zip(ids, column.by_author(ids), strict=True))
+    # A model of other labels names its probabilities after those.
+    _refuse_predictions(table.source, headers, options.label_column, set(filter(None, by_author.values())))
+    for author_id, cell in zip(ids, as_list(places.by_author(len(ids))), strict=True):
         # A spreadsheet may write a whole number as 1.0 or 1E+00.
         with suppress(ValueError):
-            if (place := float(cell_text(row, order_header))).is_integer():
-                order.setdefault(author_id, int(place))
-    coded = label_column.by_author()
-    # A model of other labels names its probabilities after those.
-    _refuse_predictions(path, table.headers, options.label_column, set(filter(None, coded.values())))
-    unknown = {author_id for author_id, label in coded.items() if not label}
-    return Labels(str(path), by_author | coded, unknown, order if order_header else None, label_column.task)
+            if (place := float(cell)).is_integer():
+                order[author_id] = int(place)
+    unknown = {author_id for author_id in compress(ids, column.is_filled(len(ids))) if not by_author[author_id]}
+    return Labels(table.source, by_author, unknown, order if order_header else None, column.task)
 
 
-def _refuse_predictions(path: UPath, headers: Sequence[str], label_column: str | None, labels: Iterable[str]) -> None:
+def _refuse_predictions(source: str, headers: Sequence[str], label_column: str | None, labels: Iterable[str]) -> None:
     """A model's guesses, taken for labels, would make it look perfect."""
     # The columns of a model's answers are named after its task.
     tasks = {"gender", *(header.removesuffix("_photos") for header in headers if header.endswith("_photos"))}
@@ -116,7 +142,7 @@ def _refuse_predictions(path: UPath, headers: Sequence[str], label_column: str |
             else "Label a `gender-profiler sample`, or name a column of your own labels with --label-column."
         )
         raise InputError(
-            f"{path} is a table of predictions, going by its column {telltale_columns[0]!r}. "
+            f"{source} is a table of predictions, going by its column {signs[0]!r}. "
             f"A model's guesses cannot serve as --labels. {fix}"
         )
 

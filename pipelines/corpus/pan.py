@@ -1,6 +1,5 @@
 """The folders of the PAN author profiling tasks of 2014 to 2019."""
 
-import html
 import os
 import re
 from collections.abc import Iterator
@@ -15,13 +14,12 @@ from gp_models.core.author import UNKNOWN_LANGUAGE, Author
 from gp_models.core.label_spelling import parse_labels
 from gp_models.errors import InputError
 from gp_models.system.files import is_local, map_in_threads, valid_text
-from pipelines.corpus.base import Corpus, Problems, clean, language_code
-from pipelines.corpus.label_column import LabelMap, parse_label_map
+from pipelines.corpus.base import Corpus, Problems, Reading, clean, language_code
+from pipelines.corpus.label_map import LabelMap, parse_label_map
+from pipelines.corpus.markup import unescape_entities
 from pipelines.corpus.photo_folders import photos_by_author
-from pipelines.corpus.text_files import open_lines
+from pipelines.corpus.text_files import text_lines
 
-# Only with the semicolon: `html.unescape` alone would also rewrite "&copy=1" in a link.
-_ENTITY = re.compile(r"&#?\w+;")
 _LANG = re.compile(rb"""<author\b[^>]*\blang=["']([A-Za-z]+)""")
 _HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _MAX_BYTES, _MAX_DEPTH = 64_000_000, 100
@@ -38,18 +36,15 @@ class TruthLine(NamedTuple):
 Truth = dict[str, TruthLine]
 
 
-def read_pan(root: UPath, lang: str | None = None, label_map: LabelMap = None) -> Corpus:
-    """Read one language's folder, or a folder of those. `lang` only spares reading the others."""
+def read_pan(root: UPath, lang: str | None = None, label_map: LabelMap = None) -> Corpus | None:
+    """Read one language's folder, or a folder of those, or give None. `lang` only spares reading the others."""
     problems = Problems()
     folders = [_LanguageFolder(root, problems, label_map)]
     if not folders[0].has_authors:
         children = (_LanguageFolder(child, problems, label_map) for child in sorted(root.iterdir()) if child.is_dir())
         folders = [folder for folder in children if folder.has_authors]
     if not folders:
-        raise InputError(
-            f"{root} is not a PAN corpus: expected <id>.xml or text/<id>.xml in it, or in its language "
-            "folders. To read a table, name its file."
-        )
+        return None
     if any(folder.lang == lang for folder in folders):
         for folder in folders:
             if folder.lang not in (lang, UNKNOWN_LANGUAGE):
@@ -65,7 +60,9 @@ def read_pan(root: UPath, lang: str | None = None, label_map: LabelMap = None) -
                     raise InputError(f"Author {author.id} is in both {home} and {folder.path}. Name one of them.")
                 yield author
 
-    return Corpus(str(root), read, problems, any((folder.path / "photo").is_dir() for folder in folders))
+    return Corpus(
+        str(root), read, problems, any((each.path / "photo").is_dir() for each in folders), reading=Reading(["pan"])
+    )
 
 
 @dataclass
@@ -161,7 +158,7 @@ def _plain_text(document: str, is_html: bool) -> str:
     if is_html:
         document = _HTML_TAG.sub(" ", document)
     if "&" in document:
-        document = _ENTITY.sub(lambda entity: html.unescape(entity[0]), document)
+        document = unescape_entities(document)
     return document.strip()
 
 
@@ -183,13 +180,12 @@ def parse_truth(file: UPath, label_map: LabelMap = None) -> Truth:
 
 def _truth_fields(file: UPath) -> Iterator[tuple[str, str, list[str]]]:
     """Each line's id, gender and further fields."""
-    with open_lines(file) as lines:
-        for number, line in enumerate(lines, start=1):
-            if line.isspace():
-                continue
-            author_id, *fields = map(clean, line.split(":::"))
-            if not fields:
-                raise InputError(f"Line {number} of {file} is not a truth line. Expected <id>:::<gender>.")
-            # 2019 says "human" or "bot" before the gender.
-            gender, *rest = fields[len(fields) > 1 and fields[0].lower() in ("human", "bot") :]
-            yield author_id, gender, rest
+    for number, line in enumerate(text_lines(file), start=1):
+        if line.isspace():
+            continue
+        author_id, *fields = map(clean, line.split(":::"))
+        if not fields:
+            raise InputError(f"Line {number} of {file} is not a truth line. Expected <id>:::<gender>.")
+        # 2019 says "human" or "bot" before the gender.
+        gender, *rest = fields[len(fields) > 1 and fields[0].lower() in ("human", "bot") :]
+        yield author_id, gender, rest

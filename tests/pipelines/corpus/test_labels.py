@@ -14,7 +14,7 @@ from pipelines import read_corpus
 from pipelines.cli.options import corpus_options, parse_prior
 from pipelines.corpus import as_corpus
 from pipelines.corpus.labels import read_labels
-from pipelines.corpus.tables.rows import TableOptions
+from pipelines.corpus.options import TableOptions
 from pipelines.demo.corpus import generate_authors
 from pipelines.stages.training_sets import training_sets_by_language
 from pipelines.storage.tables import write_table

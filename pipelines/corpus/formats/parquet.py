@@ -1,7 +1,6 @@
 """Parquet files, which are measured before they are read: they store a repeated value only once."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import IO, Any
 
 import pyarrow as pa
@@ -11,33 +10,29 @@ from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.system.files import open_bytes
-from pipelines.corpus.base import clean
-from pipelines.corpus.tables.expansion import ExpansionLimit
-from pipelines.corpus.tables.records import record_rows
-from pipelines.corpus.tables.rows import Table, TableOptions
+from pipelines.corpus.base import Problems
+from pipelines.corpus.formats.expansion import ExpansionLimit
+from pipelines.corpus.formats.frames import arrow_batches
+from pipelines.corpus.formats.table import BATCH_ROWS, Batch, Table
+from pipelines.corpus.options import TableOptions
 
-_BATCH_ROWS, _BATCH_BYTES = 2000, 16_000_000
+_BATCH_BYTES = 16_000_000
 # Measuring reads the texts a second time, which is not worth it where the limit is in gigabytes anyway.
 _LARGEST_MEASURED_FILE = 10_000_000
 
 
-def read_parquet(path: UPath, options: TableOptions) -> Table:
-    def records(empty: bool = False) -> Iterator[tuple[int, Any]]:
+def read_parquet(path: UPath, options: TableOptions, problems: Problems) -> Table:
+    def batches() -> Iterator[Batch]:
         with open_bytes(path) as file:
             try:
                 parquet = ParquetFile(file)
-                if empty:
-                    yield 0, parquet.schema_arrow.empty_table().flatten().flatten().flatten().column_names
-                    return
                 size = _expanded_size(file, parquet, ExpansionLimit.of(path))
-                batch_rows = min(_BATCH_ROWS, 1 + _BATCH_BYTES * parquet.metadata.num_rows // (size + 1))
-                batches = parquet.iter_batches(batch_rows, use_threads=False)
-                yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), start=1)
+                batch_rows = min(BATCH_ROWS, 1 + _BATCH_BYTES * parquet.metadata.num_rows // (size + 1))
+                yield from arrow_batches(parquet.iter_batches(batch_rows, use_threads=False))
             except pa.ArrowException as error:
                 raise InputError(f"{path} is not a whole Parquet file: {error}") from None
 
-    ((_, headers),) = records(empty=True)
-    return Table(list(map(clean, headers)), record_rows(records, path))
+    return Table(str(path), batches)
 
 
 def _expanded_size(file: IO[bytes], parquet: ParquetFile, limit: ExpansionLimit) -> int:

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Excel workbooks, through openpyxl, which alone tells a cell's number format and whether it is a formula."""
 
 import re
 import warnings
@@ -13,38 +13,48 @@ from openpyxl.utils.escape import unescape
 from upath import UPath
 
 from gp_models.errors import InputError
-from gp_models.system.files import open_bytes
-from pipelines.corpus.base import clean
-from pipelines.corpus.columns import has_column, header_likeness
-from pipelines.corpus.tables.expansion import ExpansionLimit
-from pipelines.corpus.tables.rows import HEADER_SEARCH_LINES, Table, TableOptions, as_text, under_headers
+from gp_models.system.files import batched, open_bytes
+from pipelines.corpus.base import Problems, clean
+from pipelines.corpus.formats.expansion import ExpansionLimit
+from pipelines.corpus.formats.table import BATCH_ROWS, HEADER_SEARCH_LINES, Batch, Table, as_text, header_among
+from pipelines.corpus.layouts.columns import likely_columns
+from pipelines.corpus.options import TableOptions
 
 
-def read_workbook(path: UPath, options: TableOptions) -> Table:
-    """The one sheet that looks like the table, from its header on."""
+def read_workbook(path: UPath, options: TableOptions, problems: Problems) -> Table:
+    sheet, header_line, cells = _find_table(path, options)
+    # A sheet has no delimiter to go wrong, so cells beside the table are only notes.
+    headers = cells[: max((index for index, header in enumerate(cells, start=1) if header), default=1)]
+
+    def batches() -> Iterator[Batch]:
+        rows = ((line, row[: len(headers)]) for line, row in islice(_rows(path, sheet), header_line, None))
+        # Exports that were joined end to end repeat their header.
+        for part in batched(((line, row) for line, row in rows if row != headers or len(headers) == 1), BATCH_ROWS):
+            yield Batch.of_rows(headers, [row for _, row in part], [line for line, _ in part])
+
+    return Table(str(path), batches)
+
+
+def _find_table(path: UPath, options: TableOptions) -> tuple[str, int, list[str]]:
+    """The one sheet that looks like the table, and its header's line and cells."""
     with closing(_open(path, formulas=True)) as opened:
         sheets = [sheet.title for sheet in next(opened).worksheets]
     if options.sheet and options.sheet not in sheets:
         raise InputError(f"{path} has no sheet {options.sheet!r}. Pass --sheet with one of: {', '.join(sheets)}.")
-    headers = {}
+    headers, roles = {}, {}
     for sheet in [options.sheet] if options.sheet else sheets:
         with closing(_rows(path, sheet)) as rows:
-            top = [
-                (number, list(map(clean, cells))) for number, cells in islice(rows, HEADER_SEARCH_LINES) if any(cells)
-            ]
+            top = [(line, list(map(clean, cells))) for line, cells in islice(rows, HEADER_SEARCH_LINES) if any(cells)]
         if top:
-            headers[sheet] = max(top, key=lambda row: (header_likeness(row[1], options.wanted), -row[0]))
+            index, roles[sheet] = header_among((cells for _, cells in top), options)
+            headers[sheet] = top[index]
     if not headers:
         raise InputError(f"{path} is empty.")
-    with_text = [sheet for sheet, (_, cells) in headers.items() if has_column(cells, "text", options.text_column)]
+    with_text = [sheet for sheet, (_, cells) in headers.items() if likely_columns(cells, "text", options.named["text"])]
     if len(with_text) > 1:
         raise InputError(f"{path} has several sheets with posts: {', '.join(with_text)}. Name one with --sheet.")
-    sheet = max(with_text or headers, key=lambda sheet: header_likeness(headers[sheet][1], options.wanted))
-    first, cells = headers[sheet]
-    width = max((index for index, header in enumerate(cells, start=1) if header), default=1)
-    # A sheet has no delimiter to go wrong, so cells beside the table are only notes.
-    records = ((number, row_cells[:width]) for number, row_cells in islice(_rows(path, sheet), first, None))
-    return Table(cells[:width], under_headers(records, cells[:width], path))
+    sheet = max(with_text or headers, key=roles.__getitem__)
+    return sheet, *headers[sheet]
 
 
 def _open(path: UPath, formulas: bool) -> Any:

@@ -1,0 +1,167 @@
+"""What every format gives: batches of rows, held column by column."""
+
+import datetime
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipelines.corpus.base import clean
+from pipelines.corpus.layouts.columns import roles_named
+from pipelines.corpus.layouts.layout import PLAIN, layout_of
+from pipelines.corpus.options import TableOptions
+
+BATCH_ROWS = 20_000
+HEADER_SEARCH_LINES = 50
+# Past this, a float no longer holds every digit of an id.
+_EXACT_NUMBERS = 1e15
+
+# A column as its format has it. A list may mix types, as JSON does.
+Cells: TypeAlias = pa.Array | Sequence[Any]
+
+
+@dataclass
+class Batch:
+    """A column is fetched only when it is asked for, and the rows' line numbers only for a message."""
+
+    size: int
+    headers: list[str]
+    cells: Callable[[str], Cells]
+    find_lines: Callable[[], Sequence[int]]
+
+    @classmethod
+    def of_columns(cls, headers: list[str], columns: Sequence[Cells], find_lines: Callable[[], Sequence[int]]) -> Self:
+        return cls(len(columns[0]), headers, lambda header: columns[headers.index(header)], find_lines)
+
+    @classmethod
+    def of_rows(cls, headers: list[str], rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Self:
+        """A short row ends in empty cells."""
+        columns = [column[1:] for column in zip_longest(headers, *rows, fillvalue="")]
+        return cls.of_columns(headers, columns, lambda: lines)
+
+    @cached_property
+    def lines(self) -> Sequence[int]:
+        return self.find_lines()
+
+    def without_first(self, rows: int) -> "Batch":
+        return Batch(
+            self.size - rows, self.headers, lambda header: self.cells(header)[rows:], lambda: self.lines[rows:]
+        )
+
+    def column(self, header: str) -> pa.StringArray:
+        """As text without outer spaces, and without nulls. JSON may lack a column in some batches."""
+        if header not in self.headers:
+            return pa.repeat("", self.size)
+        cells = self.cells(header)
+        strings = _plain_strings(cells)
+        return pc.utf8_trim_whitespace(
+            pa.array(map(as_text, _values(cells)), pa.string()) if strings is None else strings
+        )
+
+    def first_filled(self, headers: Sequence[str]) -> pa.StringArray:
+        """Each row's first cell among these columns that is not empty."""
+        texts = self.column(headers[0] if headers else "\0")
+        for header in headers[1:]:
+            texts = pc.if_else(is_filled(texts), texts, self.column(header))
+        return texts
+
+    def items(self, header: str) -> tuple[np.ndarray, pa.StringArray]:
+        """Each text of a column whose cells may be lists of texts, with its row. Objects among them are None."""
+        if header not in self.headers or _plain_strings(cells := self.cells(header)) is not None:
+            return np.arange(self.size), self.column(header)
+        lists = [value if isinstance(value, list) else [value] for value in _values(cells)]
+        texts = [None if _is_object(item) else as_text(item) for items in lists for item in items]
+        rows = np.repeat(np.arange(self.size), list(map(len, lists)))
+        return rows, pc.utf8_trim_whitespace(pa.array(texts, pa.string()))
+
+
+@dataclass(frozen=True)
+class Table:
+    """`batches` reads it anew. `questions` say more of each header. `check_rows` refuses too many for the file."""
+
+    source: str
+    batches: Callable[[], Iterator[Batch]]
+    is_json: bool = False
+    questions: Mapping[str, str] = field(default_factory=dict)
+    check_rows: Callable[[int, str], None] = lambda count, unit: None
+
+
+def is_filled(texts: pa.StringArray) -> np.ndarray:
+    return pc.binary_length(texts).to_numpy() > 0
+
+
+def matches(texts: pa.StringArray, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def as_list(texts: pa.StringArray) -> list[str]:
+    """Several times as fast as `to_pylist`."""
+    return texts.to_numpy(zero_copy_only=False).tolist()
+
+
+def header_among(rows: Iterable[Sequence[str]], options: TableOptions) -> tuple[int, int]:
+    """The index of the header among a table's first rows, and how many roles it names. Titles may come before it.
+
+    A later row must also be wider to win, since a row of data may happen to hold words like "user" and "comment".
+    """
+    best, most_roles, width = 0, 0, 0
+    for index, cells in enumerate(rows):
+        filled = list(filter(None, map(clean, cells)))
+        if len(filled) > width:
+            is_known = len(filled) > 2 and not options.layout and layout_of(filled, False, None) is not PLAIN
+            if (roles := roles_named(filled, options.named) + 2 * is_known) > most_roles:
+                best, most_roles, width = index, roles, len(filled)
+    return best, most_roles
+
+
+def as_text(value: Any) -> str:
+    """A typed cell as its user would write it."""
+    match value:
+        case str():
+            # JSON may hold half of an emoji, which no file or terminal can take.
+            return value if value.isascii() else value.encode(errors="replace").decode()
+        case None | dict():
+            # An object's keys are columns of their own.
+            return ""
+        case bytes():
+            return value.hex() if _is_object(value) else value.decode()
+        case list():
+            return json.dumps(value, default=str) if any(map(_is_object, value)) else ", ".join(map(as_text, value))
+        case bool():
+            return "true" if value else "false"
+        case float() if math.isnan(value):
+            return ""
+        case float() if value.is_integer():
+            return str(int(value)) if abs(value) < _EXACT_NUMBERS else f"{value:.14E}"
+        case datetime.datetime() if value.time() == datetime.time():
+            return str(value.date())
+    return str(value)
+
+
+def _is_object(value: Any) -> bool:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").encode() != value
+    return isinstance(value, dict | list)
+
+
+def _values(cells: Cells) -> Sequence[Any]:
+    return cells.to_pylist() if isinstance(cells, pa.Array) else cells
+
+
+def _plain_strings(cells: Cells) -> pa.StringArray | None:
+    """Without a Python call per cell, if all are texts or whole numbers."""
+    if not isinstance(cells, pa.Array):
+        with suppress(pa.ArrowException, UnicodeError):
+            return pa.array(cells, pa.string()).fill_null("")
+        return None
+    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    is_plain = kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()) or pa.types.is_integer(kind)
+    return cells.cast(pa.string()).fill_null("") if is_plain else None

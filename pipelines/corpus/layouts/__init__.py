@@ -1,0 +1,1 @@
+"""The second step of reading: what a table's columns mean."""

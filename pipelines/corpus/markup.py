@@ -1,0 +1,60 @@
+"""Markup, entities and escapes -> the characters that they stand for."""
+
+import html
+import json
+import re
+from contextlib import suppress
+
+# Only with the semicolon: `html.unescape` alone would also rewrite "&copy=1" in a link.
+ENTITY = r"&#?\w+;"
+HTML_TAG = r"(?i)</(p|a|div|span|b|i|em|strong|li|blockquote)>|<br ?/?>"
+# What is left of UTF-8 that was read as Latin-1 or Windows-1252, and saved again.
+DOUBLE_ENCODED = "[Â-ô][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+# R on Windows writes these for whatever its code page lacks.
+R_ESCAPE = r"<U\+([0-9A-F]{4}|000[0-9A-F]{5})>"
+BACKSLASH_ESCAPE = r"\\[nu]"
+_BLOCKS = "p, div, li, h1, h2, h3, h4, h5, h6, pre"
+
+
+def unescape_entities(text: str) -> str:
+    return re.sub(ENTITY, lambda entity: html.unescape(entity[0]), text)
+
+
+def html_as_text(markup: str) -> str:
+    """A quotation is marked as in Markdown, so that it is cut and counted like any other."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(markup)
+    page.strip_tags(["script", "style"])
+    for node in page.css("br"):
+        node.replace_with("\n")
+    for node in page.css(_BLOCKS):
+        if node.next:
+            node.insert_after("\n\n" if node.tag == "p" else "\n")
+    while quotation := page.css_first("blockquote, .quote-inline"):
+        quotation.replace_with(f"\n> {' '.join(quotation.text().split())}\n")
+    return page.text()
+
+
+def repair_encoding(text: str) -> str:
+    import ftfy
+
+    return ftfy.fix_encoding(text)
+
+
+def unescape_r(text: str) -> str:
+    """A character past the first 65,536 may come as two halves."""
+    halves = re.sub(R_ESCAPE, lambda escape: chr(int(escape[1], 16)), text)
+    return _whole_characters(halves)
+
+
+def unescape_backslashes(text: str) -> str:
+    """twarc-csv writes a line break as a backslash and an n, or on request a whole cell as JSON."""
+    if text.startswith('"'):
+        with suppress(ValueError):
+            return _whole_characters(json.loads(text))
+    return text.replace("\\n", "\n")
+
+
+def _whole_characters(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

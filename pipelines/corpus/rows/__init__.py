@@ -1,0 +1,1 @@
+"""The third step of reading: a table's rows become authors."""

@@ -1,0 +1,176 @@
+"""Tables with a row per post or per author -> a corpus."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise, product
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from gp_models.core.author import Author
+from gp_models.core.task import Task
+from gp_models.errors import InputError
+from pipelines.corpus.base import Corpus, Problems, clean, language_code
+from pipelines.corpus.formats.table import Batch, Table, as_list, is_filled
+from pipelines.corpus.layouts.columns import column_named, column_to_group_by
+from pipelines.corpus.options import TableOptions
+from pipelines.corpus.rows.collector import Collector, row_ids
+from pipelines.corpus.rows.label_column import TwoLabels
+from pipelines.corpus.rows.numbering import grown
+from pipelines.corpus.rows.roles import NoTextColumn, OtherRoles, Roles, batches_with_roles
+
+Item = TypeVar("Item")
+# Opens a table, which then reports to these problems.
+OpenTable = Callable[[Problems], Table]
+
+
+def read_tables(source: str, tables: Sequence[OpenTable], options: TableOptions) -> Corpus:
+    """An author may have rows in several of them."""
+    known_headers: dict[str, list[str]] = {}
+    while True:
+        try:
+            return _Tables(source, tables, options, known_headers).corpus()
+        except OtherRoles as news:
+            known_headers[news.source] = news.headers
+
+
+class _Tables:
+    def __init__(
+        self, source: str, tables: Sequence[OpenTable], options: TableOptions, known_headers: dict[str, list[str]]
+    ) -> None:
+        self._source, self._tables, self._options, self._known_headers = source, tables, options, known_headers
+        self._problems, self._has_counted_repeats = Problems(), False
+        self._rows = rows = Collector(source, options, self._problems)
+        for table, batch, roles, ids in _one_ahead(self._batches(self._problems)):
+            rows.add(batch, roles, ids, table)
+            known_headers[table.source] = roles.headers
+        rows.posts.finish_run()
+        self._ids = rows.authors.texts
+        if not self._ids:
+            place = rows.first_row_without_author
+            raise InputError(f"{place} has no author, and nor has any other." if place else f"{source} has no rows.")
+        if "NA" in self._ids:
+            self._problems.add("Authors whose id is R's sign for a missing value, and who may be several people", "NA")
+        self._labels, self._task = self._read_labels()
+        self._profiles = {role: values.by_author(len(self._ids)) for role, values in rows.profiles.items()}
+        self._columns = {header: values.by_author(len(self._ids)) for header, values in rows.other_columns.items()}
+
+    def corpus(self) -> Corpus:
+        reading, task = self._rows.reading, self._task
+        return Corpus(self._source, self._authors, self._problems, cells=self._cells, task=task, reading=reading)
+
+    def _batches(self, problems: Problems) -> Iterator[tuple[Table, Batch, Roles, pa.DictionaryArray]]:
+        refusals = []
+        for open_table in self._tables:
+            table, rows_before = open_table(problems), 0
+            prefix = f"{table.source.removeprefix(self._source).lstrip('/')}:" if len(self._tables) > 1 else ""
+            try:
+                known_headers = self._known_headers.get(table.source, ())
+                for batch, roles in batches_with_roles(table, self._options, ["text"], known_headers):
+                    yield table, batch, roles, row_ids(batch, roles, table, rows_before, prefix)
+                    rows_before += batch.size
+            except NoTextColumn as refusal:
+                # An export's folder also holds lists of users and the like.
+                problems.add("Tables left out because they have no text column", table.source)
+                refusals.append(refusal)
+        if len(refusals) == len(self._tables):
+            raise refusals[0]
+
+    def _read_labels(self) -> tuple[list[str | None], Task]:
+        rows = self._rows
+        try:
+            labels = rows.labels.by_author(self._ids)
+        except TwoLabels:
+            if not rows.guessed_label_column:
+                raise
+            # A column that differs from post to post, such as a sentiment, is no author's label.
+            del rows.reading.columns["label"]
+            return [None] * len(self._ids), Task()
+        if header := rows.guessed_label_column:
+            self._problems.add("Column taken as the label (see --label-column)", header)
+            rows.other_columns.pop(header, None)
+        return labels, rows.labels.task
+
+    def _authors(self) -> Iterator[Author]:
+        repeats, examples = 0, list[str]()
+        for numbers, stored in self._rows.posts.ranges(grown(self._rows.characters, len(self._ids))):
+            if len(repeated := _repeated_rows(stored)):
+                repeats += len(repeated)
+                examples += [self._ids[author] for author in stored["author"].to_numpy()[repeated[:3]]]
+                stored = stored.take(np.setdiff1d(np.arange(len(stored)), repeated))
+            yield from self._authors_in(numbers, stored)
+        if not self._has_counted_repeats:
+            self._problems.count("Posts left out because they are there twice", repeats, examples)
+            self._has_counted_repeats = True
+
+    def _authors_in(self, numbers: range, stored: pa.Table) -> Iterator[Author]:
+        def part(column: pa.Array | None) -> list[str]:
+            return [""] * len(numbers) if column is None else as_list(column[numbers.start : numbers.stop])
+
+        owners, texts = stored["author"].to_numpy(), as_list(stored["text"].combine_chunks())
+        bounds = np.searchsorted(owners, np.arange(numbers.start, numbers.stop + 1)).tolist()
+        languages = self._languages(owners, stored["lang"].to_numpy())
+        names, bios, first_languages = (part(self._profiles.get(role)) for role in ("name", "bio", "lang"))
+        columns = {header: part(column) for header, column in self._columns.items()}
+        for row, number in enumerate(numbers):
+            author_id, posts = self._ids[number], tuple(texts[bounds[row] : bounds[row + 1]])
+            if not posts:
+                self._problems.add("Authors without any post", author_id)
+            # An author without posts is still of some language.
+            lang = languages.get(number) or language_code("" if posts else first_languages[row].partition(",")[0])
+            cells = {header: column[row] for header, column in columns.items() if column[row]}
+            yield Author(author_id, lang, posts, (), self._labels[number], cells, names[row], bios[row])
+
+    def _languages(self, owners: np.ndarray, codes: np.ndarray) -> dict[int, str]:
+        """By author, the commonest language of their posts, and of equally common ones the first in the alphabet."""
+        names, commonest = self._rows.languages.texts, dict[int, tuple[int, str]]()
+        pairs, counts = np.unique((owners.astype(np.int64) * len(names) + codes)[codes >= 0], return_counts=True)
+        for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
+            author, choice = pair // len(names), (-count, names[pair % len(names)])
+            if author in commonest:
+                self._problems.add(
+                    "Authors in several languages, each kept whole under their commonest", self._ids[author]
+                )
+            commonest[author] = min(choice, commonest.get(author, choice))
+        return {author: lang for author, (_, lang) in commonest.items()}
+
+    def _cells(self, names: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
+        """Read anew, since a column such as a date differs from post to post, and most are never asked for."""
+        for table, batch, roles, ids in self._batches(Problems()):
+            columns = []
+            for name in names:
+                # A layout's role, such as the date, may be asked for by its own name.
+                by_role = None if column_named(roles.headers, name) else roles.columns.get(name)
+                rows, cells = (
+                    (np.arange(batch.size), batch.first_filled(by_role))
+                    if by_role
+                    else batch.items(column_to_group_by(roles.headers, name, table.source))
+                )
+                # A cell that holds a list stands for a row per item.
+                bounds, items = np.searchsorted(rows, np.arange(batch.size + 1)).tolist(), as_list(cells.fill_null(""))
+                columns.append([items[start:stop] or [""] for start, stop in pairwise(bounds)])
+            for author_id, *lists in zip(as_list(ids.cast(pa.string())), *columns, strict=True):
+                for combination in product(*lists) if author_id else ():
+                    yield author_id, list(map(clean, combination))
+
+
+def _repeated_rows(posts: pa.Table) -> np.ndarray:
+    """Those with the author, id and text of an earlier one. Without an id, a person may well say the same twice."""
+    rows = np.flatnonzero(is_filled(posts["post_id"].combine_chunks()))
+    keys = posts["author"].to_numpy()[rows].astype(np.int64)
+    for column in ("post_id", "text"):
+        codes = posts[column].take(rows).combine_chunks().dictionary_encode().indices.to_numpy()
+        _, firsts, keys, counts = np.unique(keys << 32 | codes, True, True, True)
+        is_later = np.arange(len(rows)) != firsts[keys]
+        repeated, rows, keys = rows[is_later], rows[counts[keys] > 1], keys[counts[keys] > 1]
+    return repeated
+
+
+def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The next one is made in a thread meanwhile. Arrow releases the GIL, so parsing and cleaning overlap."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -1,0 +1,54 @@
+"""What CORPUS stands for: a table, a DataFrame, or the files of a folder or a pattern."""
+
+import glob
+import re
+from dataclasses import replace
+from functools import partial
+
+from upath import UPath
+
+from gp_models.errors import InputError
+from gp_models.system.files import files_under, is_local
+from pipelines.corpus.base import Corpus
+from pipelines.corpus.formats import open_table, table_ending
+from pipelines.corpus.formats.text_folder import read_text_files
+from pipelines.corpus.layouts.columns import roles_named
+from pipelines.corpus.options import TableOptions
+from pipelines.corpus.rows.tables import OpenTable, read_tables
+from pipelines.corpus.text_files import text_lines
+
+_KINDS = "CORPUS is a table, a quoted pattern of tables, or a folder: of tables, of a .txt file per author, or PAN's."
+
+
+def read_files(source: UPath, options: TableOptions, labels_file: str | None) -> Corpus:
+    if source.is_file():
+        return read_tables(str(source), [partial(open_table, source, options)], options)
+    files = [file for file in _files_of(source) if str(file) != labels_file]
+    tables = [file for file in files if table_ending(file)]
+    texts = [file for file in tables if file.suffix.lower() == ".txt"]
+    openers: list[OpenTable]
+    # Beside a few tables, a .txt file is a README.
+    if 2 * len(texts) > len(tables) and not _starts_with_headers(texts[0], options):
+        used, openers = texts, [lambda _: read_text_files(texts, str(source), options)]
+    else:
+        used = [file for file in tables if file not in texts or _starts_with_headers(file, options)]
+        openers = [partial(open_table, file, options) for file in used]
+    if not used:
+        raise InputError(f"There is no table, .txt file or PAN corpus in {source}. {_KINDS}")
+    corpus = read_tables(str(source), openers, options)
+    for file in sorted(set(files) - set(used)):
+        corpus.found.add("Files left out because they are no tables of this corpus", file.name)
+    return replace(corpus, files=list(map(str, used)))
+
+
+def _files_of(source: UPath) -> list[UPath]:
+    if source.is_dir():
+        return files_under(source)
+    found = glob.glob(source.path, recursive=True) if is_local(source) else source.fs.glob(source.path)
+    if not (files := [file for file in map(source.with_segments, sorted(found)) if file.is_file()]):
+        raise InputError(f"There is no file or folder {source}. {_KINDS}")
+    return files
+
+
+def _starts_with_headers(file: UPath, options: TableOptions) -> bool:
+    return roles_named(re.split(r"[,;\t|]", next(text_lines(file, options.encoding), "")), options.named) > 1

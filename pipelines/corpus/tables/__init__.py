@@ -1,1 +1,0 @@
-"""A table in any of its file formats -> authors."""
