@@ -49,7 +49,7 @@ class Items:
     def of(cls, per_author: Iterable[Sequence[str]], shortest: int = 0) -> Self:
         keys, wholes = [np.empty(0, np.uint64)], []
         for items in per_author:
-            distinct = list(set(items))
+            distinct = list(dict.fromkeys(items))
             hashes = _keys_of(distinct)
             keys.append(hashes[np.fromiter(map(len, distinct), int) >= shortest])
             wholes.append(hashes.sum() if len(hashes) >= _FEWEST_IDENTICAL else 0)

@@ -1,6 +1,7 @@
 """The closing tables of the commands, on standard output."""
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, cast
 
 from rich import box
@@ -8,8 +9,8 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from pipelines.report import tables, wording
-from pipelines.report.wording import counted, plain_features
-from pipelines.reporter import printable
+from pipelines.report.wording import plain_features
+from pipelines.reporter import plural, printable
 
 if TYPE_CHECKING:
     from gp_models.explanation import Term
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from pipelines.shares.results import PrevalenceResult, Share
 
 _TOP = 12
+_SHOWN_CHARACTERS = 200
 
 
 def show_scores(result: "TrainingResult | EvaluationResult") -> None:
@@ -53,7 +55,7 @@ def show_scores(result: "TrainingResult | EvaluationResult") -> None:
 def _show_training_notes(result: "TrainingResult") -> None:
     if search := result["search"]:
         best = wording.settings_text(search["best"]) or "the defaults"
-        show_line(f"\nChosen from {counted(len(search['trials']), 'trial')}: {best}")
+        show_line(f"\nChosen from {plural(len(search['trials']), 'trial')}: {best}")
         show_line("Accuracy is over the authors whom the search never saw.")
     if result["remark"]:
         show_line(f"\n{result['remark']}")
@@ -63,8 +65,8 @@ def show_comparison(result: "ComparisonResult") -> None:
     for lang, ranking in result["languages"].items():
         recipes = [recipe for recipe in result["results"] if recipe["lang"] == lang]
         show_line(
-            f"Predicting {_cell(result['task'])} in language {lang}, {counted(ranking['authors'], 'author')}: "
-            f"the best {min(_TOP, len(recipes))} of {counted(len(recipes), 'model')}"
+            f"Predicting {_cell(result['task'])} in language {lang}, {plural(ranking['authors'], 'author')}: "
+            f"the best {min(_TOP, len(recipes))} of {plural(len(recipes), 'model')}"
         )
         _show_table(tables.ranking(recipes[:_TOP], ranking["metric"]))
         show_line(wording.ranking_baselines(ranking))
@@ -81,6 +83,15 @@ def show_predictions(result: "PredictionResult") -> None:
 
 
 def show_check(result: "CheckResult") -> None:
+    show_line(f"Layout: {result['layout']}")
+    if result["columns"]:
+        roles = [[role.replace("_", " "), ", ".join(headers)] for role, headers in result["columns"].items()]
+        _show_table([["Read as", "Column"], *roles])
+    first_posts: list[Sequence[Any]] = [["Author", "Name", "Label", "First posts, as they will be read"]]
+    for author in result["first_authors"]:
+        posts = [post[:_SHOWN_CHARACTERS] + "…" * (len(post) > _SHOWN_CHARACTERS) for post in author["posts"]] or ["–"]
+        first_posts += zip_longest([author["author"]], [author["name"] or None], [author["label"]], posts, fillvalue="")
+    _show_table(first_posts)
     rows: list[list[Any]] = [["Language", "Authors", f"Labels ({result['task']})", "Posts each", "Characters each"]]
     for lang, counts in result["languages"].items():
         labels = ", ".join(f"{label}: {count}" for label, count in counts["labels"].items())
@@ -89,17 +100,17 @@ def show_check(result: "CheckResult") -> None:
         rows.append([lang, counts["authors"], labels or None, *lengths])
     _show_table(rows)
     show_line("Posts and characters are the median per author, then the least and the most.")
-    photos = f" and {counted(result['photos'], 'photo')}" if result["photos"] else ""
+    photos = f" and {plural(result['photos'], 'photo')}" if result["photos"] else ""
     show_line(
-        f"{counted(result['authors'], 'author')} ({result['unlabelled']:,} without a label), "
-        f"with {counted(result['posts'], 'post')}{photos}."
+        f"{plural(result['authors'], 'author')} ({result['unlabelled']:,} without a label), "
+        f"with {plural(result['posts'], 'post')}{photos}."
     )
     for kind, cases in result["details"].items():
-        show_line(f"\n{kind}: {len(cases)}")
+        show_line(f"\n{kind}: {result['counted'].get(kind, len(cases)):,}")
         for case in cases[:_TOP]:
             show_line(f"  {_cell(case)}")
-        if cases[_TOP:]:
-            show_line("  … --json lists them all.")
+        if result["counted"].get(kind, len(cases)) > len(cases[:_TOP]):
+            show_line("  …" if kind in result["counted"] else "  … --json lists them all.")
     if not result["details"]:
         show_line("Nothing was skipped, and nothing looks wrong.")
 
@@ -167,7 +178,7 @@ def _points(difference: "Share") -> str:
 
 
 def show_sample(result: "SampleResult") -> None:
-    show_line(f"Wrote {result['sampled']:,} of {counted(result['authors'], 'author')} to {result['output']}.")
+    show_line(f"Wrote {result['sampled']:,} of {plural(result['authors'], 'author')} to {result['output']}.")
     show_line(
         f"Fill in the column {_cell(result['task'])} for every author, "
         "then pass that file to `gender-profiler prevalence --labels`."

@@ -24,6 +24,7 @@ from pipelines.stages.training_sets import TooFewAuthors, check_enough_authors, 
 
 _SKEWED = 0.75
 _THUMBNAIL = 64
+_FIRST_AUTHORS, _FIRST_POSTS = 3, 3
 _USUAL_SPELLINGS = {FEMALE: FEMALE, "woman": FEMALE, MALE: MALE, "man": MALE, "unknown": "unknown"}
 # A column with more values than this holds something else than labels.
 _MOST_LABELS_COMPARED = 20
@@ -45,8 +46,20 @@ class LanguageCounts(Counts):
     photos_each: dict[str, int]
 
 
+class FirstAuthor(TypedDict):
+    author: str
+    label: str | None
+    name: str
+    bio: str
+    posts: list[str]
+
+
 class CheckResult(Counts):
     task: str
+    layout: str | None
+    columns: dict[str, list[str]]
+    counted: dict[str, int]
+    first_authors: list[FirstAuthor]
     languages: dict[str, LanguageCounts]
     leaks: list[list[str]]
     problems: list[str]
@@ -55,15 +68,17 @@ class CheckResult(Counts):
 
 @uses_reporter
 def check(corpus: Authors, *, reporter: Reporter | None = None) -> CheckResult:
-    """Counts, balance, lengths, leaks and all that a reader skipped. It downloads and trains nothing."""
+    """How a corpus was understood, its counts and leaks, and all that was left out. It downloads and trains nothing."""
     source, rows, hashes, stubs, letters = as_corpus(corpus), [], [], [], []
+    first_authors: list[FirstAuthor] = []
     for authors in author_batches(source):
+        first_authors += map(_first_posts, authors[: _FIRST_AUTHORS - len(first_authors)])
         hashes.append(AuthorHashes.of(authors, _check_photos(authors, source.problem_log)))
         for author in authors:
             rows.append((author.lang, author.label, len(author.posts), author.characters, len(author.photos)))
         letters += count_letters(authors)
         # Enough of each author to name them later, without their text.
-        stubs += [replace(author, posts=("…",) * author.has_text, photos=(), columns={}) for author in authors]
+        stubs += [replace(author, posts=("…",) * author.has_text, photos=(), columns={}, bio="") for author in authors]
     table = pd.DataFrame(rows, columns=["lang", "label", "posts", "characters", "photos"])
     leaks = report_duplicates(stubs, AuthorHashes.joined(hashes).main_accounts(), source.problem_log)
     _check_labels(Counter(author.label for author in stubs if author.label), source)
@@ -72,11 +87,20 @@ def check(corpus: Authors, *, reporter: Reporter | None = None) -> CheckResult:
     return {
         **_counts(table),
         "task": source.task.name,
+        "layout": ", ".join(source.reading.layouts) or None,
+        "columns": source.reading.columns,
+        "counted": source.problem_log.totals,
+        "first_authors": first_authors,
         "languages": {lang: _language_counts(part) for lang, part in table.groupby("lang")},
         "leaks": leaks,
         "problems": source.problems,
         "details": source.problem_log.as_dict(),
     }
+
+
+def _first_posts(author: Author) -> FirstAuthor:
+    posts = list(author.posts[:_FIRST_POSTS])
+    return {"author": author.id, "label": author.label, "name": author.name, "bio": author.bio, "posts": posts}
 
 
 def _language_counts(table: pd.DataFrame) -> LanguageCounts:

@@ -27,8 +27,8 @@ def clean(name: str) -> str:
 
 @lru_cache(1024)
 def language_code(text: str) -> str:
-    """`EN` and `en-GB` are `en`."""
-    code = re.split("[-_]", clean(text).lower())[0]
+    """`EN` and `en-GB` are `en`. Of a list of languages, it is the first."""
+    code = re.split("[-_,|]", clean(text).lower())[0]
     return UNKNOWN_LANGUAGE if code in _NO_LANGUAGES else code
 
 

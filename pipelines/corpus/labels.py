@@ -25,6 +25,7 @@ from pipelines.corpus.rows.label_column import LabelColumn
 from pipelines.corpus.rows.numbering import FirstValues, Numbering, author_ids
 from pipelines.corpus.rows.roles import batches_with_roles
 from pipelines.corpus.text_files import WrongEncoding, text_lines
+from pipelines.reporter import plural
 
 LabelSource = PathLike | DataFrame
 # Where `sample` writes each row's place in the draw.
@@ -142,7 +143,7 @@ def _refuse_predictions(source: str, headers: Sequence[str], label_column: str |
             else "Label a `gender-profiler sample`, or name a column of your own labels with --label-column."
         )
         raise InputError(
-            f"{source} is a table of predictions, going by its column {signs[0]!r}. "
+            f"{source} is a table of predictions, going by its column {telltale_columns[0]!r}. "
             f"A model's guesses cannot serve as --labels. {fix}"
         )
 

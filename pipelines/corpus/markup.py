@@ -9,7 +9,9 @@ from contextlib import suppress
 ENTITY = r"&#?\w+;"
 HTML_TAG = r"(?i)</(p|a|div|span|b|i|em|strong|li|blockquote)>|<br ?/?>"
 # What is left of UTF-8 that was read as Latin-1 or Windows-1252, and saved again.
-DOUBLE_ENCODED = "[Â-ô][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+# Two such characters alone may be chance, so they need a neighbour.
+_TAIL = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+DOUBLE_ENCODED = f"[A-Za-z ][Â-ß]{_TAIL}|[Â-ß]{_TAIL}[A-Za-z ]|[Â-ß]{_TAIL}[Â-ß]{_TAIL}|[à-ô]{_TAIL}{_TAIL}"
 # R on Windows writes these for whatever its code page lacks.
 R_ESCAPE = r"<U\+([0-9A-F]{4}|000[0-9A-F]{5})>"
 BACKSLASH_ESCAPE = r"\\[nu]"

@@ -31,13 +31,15 @@ def read_files(source: UPath, options: TableOptions, labels_file: str | None) ->
     if 2 * len(texts) > len(tables) and not _starts_with_headers(texts[0], options):
         used, openers = texts, [lambda _: read_text_files(texts, str(source), options)]
     else:
-        used = [file for file in tables if file not in texts or _starts_with_headers(file, options)]
+        used = [
+            file for file in tables if (_starts_with_headers(file, options) if file in texts else file.stat().st_size)
+        ]
         openers = [partial(open_table, file, options) for file in used]
     if not used:
-        raise InputError(f"There is no table, .txt file or PAN corpus in {source}. {_KINDS}")
+        raise InputError(f"{source} is not a PAN corpus, and holds no table or .txt file. {_KINDS}")
     corpus = read_tables(str(source), openers, options)
     for file in sorted(set(files) - set(used)):
-        corpus.found.add("Files left out because they are no tables of this corpus", file.name)
+        corpus.problem_log.add("Files left out because they are no tables of this corpus", file.name)
     return replace(corpus, files=list(map(str, used)))
 
 

@@ -12,7 +12,7 @@ from gp_models.core.author import FEMALE, MALE
 from gp_models.system.layout import MODELS
 from gp_models.version import __version__
 from pipelines.report import tables, wording
-from pipelines.reporter import printable
+from pipelines.reporter import plural, printable
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -94,7 +94,7 @@ def _templates() -> "Environment":
     templates.filters |= {
         "figure": wording.figure,
         "interval": wording.interval,
-        "counted": wording.counted,
+        "plural": plural,
         "plain_features": wording.plain_features,
         "data_uri": lambda content, kind: f"data:image/{kind};base64,{base64.b64encode(content).decode()}",
         "in_markdown": _in_markdown,

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.report.wording import counted, plain_features
-from pipelines.reporter import printable
+from pipelines.report.wording import plain_features
+from pipelines.reporter import plural, printable
 from pipelines.scoring.results import Bin
 from pipelines.shares.results import GroupShares
 from pipelines.storage.earlier_outputs import CHART_DPI
@@ -62,7 +62,7 @@ def shares_chart(groups: Sequence[GroupShares], labels: Sequence[str], format: s
     labels = labels[:1] if len(labels) == 2 else labels
     figure = Figure(figsize=(3.5 + 3.2 * len(labels), 1.2 + 0.36 * len(groups)), layout="constrained")
     names = [
-        f"{printable(' '.join(group['group'].split())):.40} ({counted(group['authors'], 'author')})" for group in groups
+        f"{printable(' '.join(group['group'].split())):.40} ({plural(group['authors'], 'author')})" for group in groups
     ]
     for axes, label in zip(figure.subplots(1, len(labels), sharey=True, squeeze=False)[0], labels, strict=True):
         for row, group in enumerate(groups):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gp_models.core.author import UNKNOWN_LANGUAGE
 from gp_models.profiler import Profiler
 from gp_models.version import __version__
-from pipelines.report.wording import counted
+from pipelines.reporter import plural
 from pipelines.shares.results import PrevalenceResult
 
 _ADJUSTED_COUNT = (
@@ -30,7 +30,7 @@ def methods_paragraph(result: PrevalenceResult, profiler: Profiler) -> str:
     ]
     withheld = sum(group["status"] == "withheld" for group in result["groups"])
     if withheld and result["by"]:
-        groups = counted(len(result["groups"]), "group")
+        groups = plural(len(result["groups"]), "group")
         sentences.append(f"No estimate is given for {withheld} of {groups}, where it would not be valid.")
     elif withheld:
         sentences.append("No estimate is given, since it would not be valid.")
@@ -48,7 +48,7 @@ def methods_paragraph(result: PrevalenceResult, profiler: Profiler) -> str:
 def _about_the_model(result: PrevalenceResult, profiler: Profiler) -> Iterator[str]:
     named = [lang for lang in result["languages"] if lang != UNKNOWN_LANGUAGE]
     yield (
-        f"We estimated the {result['task']} composition of {counted(result['overall']['authors'], 'author')}"
+        f"We estimated the {result['task']} composition of {plural(result['overall']['authors'], 'author')}"
         + (f" (language: {', '.join(named)})" if named else "")
         + (f", grouped by {result['by']}," if result["by"] else "")
         + f" with gender-profiler {__version__} and its {profiler.recipe.name} model."
@@ -57,7 +57,7 @@ def _about_the_model(result: PrevalenceResult, profiler: Profiler) -> Iterator[s
         if lang in result["languages"]:
             reference, where = training.reference, f" ({lang})" if len(profiler.languages) > 1 else ""
             yield (
-                f"It was trained on {counted(len(reference.whole_rows), 'labelled author')}{where}, "
+                f"It was trained on {plural(len(reference.whole_rows), 'labelled author')}{where}, "
                 f"with a cross-validated accuracy of {reference.accuracy:.0%} from text."
             )
 
@@ -72,30 +72,30 @@ def _without_labels(result: PrevalenceResult) -> Iterator[str]:
         yield _SPANNED
     if everyone["undetermined"]:
         allowance = ", and the intervals allow for any label there" if methods - {None} else ""
-        yield f"{counted(everyone['undetermined'], 'author')} had no usable text{allowance}."
+        yield f"{plural(everyone['undetermined'], 'author')} had no usable text{allowance}."
 
 
 def _with_sample(result: PrevalenceResult, sample: dict[str, int]) -> Iterator[str]:
     everyone = result["overall"]
     reached = sample["labelled"] + sample["skipped"] + sample["unknown"]
     if reached == sample["labelled"]:
-        yield f"A simple random sample of {counted(reached, 'author')} was labelled."
+        yield f"A simple random sample of {plural(reached, 'author')} was labelled."
     else:
         yield (
-            f"Of a simple random sample of {counted(reached, 'author')}, we labelled {sample['labelled']:,}, skipped "
+            f"Of a simple random sample of {plural(reached, 'author')}, we labelled {sample['labelled']:,}, skipped "
             f"{sample['skipped']:,} and coded {sample['unknown']:,} as unknown. The intervals allow any label for "
             "the skipped and unknown, while the estimates take them to be like the labelled."
         )
     if sample["not_reached"]:
-        yield f"Coding stopped before the last {counted(sample['not_reached'], 'author')} drawn, in random order."
+        yield f"Coding stopped before the last {plural(sample['not_reached'], 'author')} drawn, in random order."
     yield (
         "The labels were combined with the classifier's probabilities by prediction-powered inference (PPI++), so "
         "the 95% intervals do not rest on the classifier being right."
     )
     if everyone["in_training"]:
         yield (
-            f"For the {counted(everyone['in_training'], 'author')} who trained it, cross-validated probabilities were "
+            f"For the {plural(everyone['in_training'], 'author')} who trained it, cross-validated probabilities were "
             "used, and the classifier was discounted as far as it had learned from the sample."
         )
     if everyone["undetermined"]:
-        yield f"{counted(everyone['undetermined'], 'author')} had no usable text."
+        yield f"{plural(everyone['undetermined'], 'author')} had no usable text."

@@ -52,10 +52,6 @@ def plain_features(features: str) -> str:
     return " + ".join(names)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def figure(value: float | None) -> str:
     return "–" if value is None else f"{value:.3f}"
 

@@ -12,7 +12,14 @@ Record = dict[str, Any]
 
 def unpacked(document: Any, layout: Layout) -> list[Record]:
     """The records under the layout's `rows`, completed from the rest of the document."""
-    records = next(filter(None, (_objects_at(document, path) for path in layout.rows)), [])
+    by_path = {path: objects for path in layout.rows if (objects := _objects_at(document, path))}
+    # An object that holds records is none itself.
+    innermost = [path for path in by_path if not any(other.startswith(f"{path}.") for other in by_path)]
+    records = [record for path in innermost for record in by_path[path]]
+    if layout.replies:
+        # The list grows meanwhile, so this reaches any depth.
+        for record in records:
+            records.extend(_objects_at(record, layout.replies))
     if join := layout.join:
         items = {str(item.get(join.key)): item for item in _objects_at(document, join.items)}
         records = [{join.into: items.get(str(record.get(join.by))), **record} for record in records]

@@ -20,7 +20,7 @@ from pipelines.corpus.text_files import line_blocks, utf8_chunks
 _MAX_DEPTH = 100
 # One JSON document has to be in memory whole.
 _LONGEST_DOCUMENT = 500_000_000
-_DOCUMENTS_TO_RECOGNISE = 100
+_DOCUMENTS_TO_RECOGNISE, _RECORDS_TO_RECOGNISE = 100, 1000
 # Numbers stay as they were written, since they may be ids.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
@@ -104,7 +104,9 @@ def _container_of(documents: list[Any], options: TableOptions) -> Layout | None:
     """The layout whose records lie inside these documents, such as pages of an API's answers."""
     for layout in candidate_layouts(options.layout):
         records = [record for page in documents[:_DOCUMENTS_TO_RECOGNISE] for record in unpacked(page, layout)]
-        if records and (options.layout or layout.recognises(list(_paths(records[:BATCH_ROWS])), is_json=True)):
+        if records and (
+            options.layout or layout.recognises(list(_paths(records[:_RECORDS_TO_RECOGNISE])), is_json=True)
+        ):
             return layout
     return None
 

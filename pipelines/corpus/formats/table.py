@@ -162,6 +162,9 @@ def _plain_strings(cells: Cells) -> pa.StringArray | None:
         with suppress(pa.ArrowException, UnicodeError):
             return pa.array(cells, pa.string()).fill_null("")
         return None
-    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    if isinstance(cells, pa.DictionaryArray):
+        values = _plain_strings(cells.dictionary)
+        return None if values is None else values.take(cells.indices).fill_null("")
+    kind = cells.type
     is_plain = kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()) or pa.types.is_integer(kind)
     return cells.cast(pa.string()).fill_null("") if is_plain else None

@@ -45,6 +45,7 @@ class Layout(BaseModel):
     format: Literal["json", "table"] | None = None
     # Where a JSON document keeps its records.
     rows: Names = []
+    replies: str | None = None
     join: Join | None = None
     pieces: str | None = None
     # Further rows of headers.

@@ -75,7 +75,7 @@ minet-twitter:
   about: tweets from minet, twitwi or gazouilloire
   recognise: [user_screen_name, text, [retweeted_id, quoted_id, to_tweetid]]
   author: [user_id, user_screen_name]
-  name: user_name
+  name: [user_name, user_screen_name]
   bio: user_description
   text: text
   post_id: id
@@ -92,7 +92,7 @@ x-v1:
     - [user.id_str, user.screen_name]
     - &x-v1-text [extended_tweet.full_text, full_text, text]
   author: [user.id_str, user.id, user.screen_name]
-  name: user.name
+  name: [user.name, user.screen_name]
   bio: user.description
   text: *x-v1-text
   post_id: [id_str, id]
@@ -105,7 +105,7 @@ rtweet:
   about: tweets from the R package rtweet
   recognise: [is_retweet, text, [user_id, screen_name], [status_id, is_quote]]
   author: [user_id, screen_name]
-  name: name
+  name: [name, screen_name]
   bio: description
   text: text
   post_id: status_id
@@ -122,7 +122,7 @@ x-v2:
   recognise: [id, author_id, text]
   <<: &x-v2
     author: author_id
-    name: author.name
+    name: [author.name, author.username]
     bio: author.description
     text: [note_tweet.text, text]
     post_id: id
@@ -168,7 +168,7 @@ minet-bluesky:
   about: Bluesky posts from minet
   recognise: [user_did, original_text]
   author: [repost_by_user_did, user_did]
-  name: [repost_by_user_handle, user_display_name, user_diplay_name]
+  name: [repost_by_user_handle, user_display_name, user_diplay_name, user_handle]
   text: original_text
   post_id: uri
   date: [timestamp_utc, local_time]
@@ -183,7 +183,7 @@ bluesky-feed:
   rows: feed
   recognise: [post.author.did, post.record.text]
   author: [reason.by.did, post.author.did]
-  name: [reason.by.displayName, reason.by.handle, post.author.displayName]
+  name: [reason.by.displayName, reason.by.handle, post.author.displayName, post.author.handle]
   text: post.record.text
   post_id: post.uri
   date: post.record.createdAt
@@ -197,7 +197,7 @@ bluesky:
   rows: posts
   recognise: [author.did, record.text]
   author: author.did
-  name: author.displayName
+  name: [author.displayName, author.handle]
   text: record.text
   post_id: uri
   date: record.createdAt
@@ -228,7 +228,7 @@ mastodon:
   rows: [statuses, ancestors, descendants, data]
   recognise: [account.id, [account.acct, account.username], content]
   author: account.id
-  name: account.display_name
+  name: [account.display_name, account.acct]
   bio: account.note
   title: spoiler_text
   text: content
@@ -247,6 +247,7 @@ reddit:
   about: Reddit comments and submissions, from a dump or the API
   format: json
   rows: [data.children.data, data]
+  replies: replies.data.children.data
   recognise:
     - author
     - [body, selftext]
@@ -404,7 +405,7 @@ zeeschuimer-instagram:
   rows: data
   recognise: [caption.text, [user.pk, user.username, owner.username]]
   author: [user.pk, user.id, owner.pk, owner.id]
-  name: [user.full_name, owner.full_name]
+  name: [user.full_name, owner.full_name, user.username, owner.username]
   text: caption.text
   post_id: [code, id]
   date: taken_at

@@ -118,18 +118,14 @@ class Collector:
 
 
 def _named_language(cell: str) -> str:
-    """Of a list of languages, the first."""
-    return "" if (lang := language_code(cell.partition(",")[0])) == UNKNOWN_LANGUAGE else lang
+    return "" if (lang := language_code(cell)) == UNKNOWN_LANGUAGE else lang
 
 
 def _texts(batch: Batch, roles: Roles, source: str) -> Iterator[tuple[np.ndarray, pa.StringArray]]:
     """For each column that gives posts, their rows and texts."""
     headers = roles.columns["text"]
     if is_composed := len(headers) != 1 or bool(roles.columns["title"]):
-        yield (
-            np.arange(batch.size),
-            _with_title(batch.first_filled(roles.columns["title"]), batch.first_filled(headers)),
-        )
+        yield np.arange(batch.size), _composed(batch, roles.columns["title"], headers)
     for header in roles.more_texts if is_composed else headers + roles.more_texts:
         rows, texts = batch.items(header)
         if texts.null_count:
@@ -138,12 +134,15 @@ def _texts(batch: Batch, roles: Roles, source: str) -> Iterator[tuple[np.ndarray
         yield rows, texts
 
 
-def _with_title(titles: pa.StringArray, texts: pa.StringArray) -> pa.StringArray:
-    if not is_filled(titles).any():
-        return texts
-    # The title of a post is the author's own, even where its text was removed.
-    texts = pc.if_else(is_filled(titles) & matches(texts, PLACEHOLDER), "", texts)
-    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(titles, texts, "\n"))
+def _composed(batch: Batch, title_headers: list[str], text_headers: list[str]) -> pa.StringArray:
+    """A title goes only with the last of the text columns: beside a comment, it is that of someone else's thread."""
+    titles, last = batch.first_filled(title_headers), batch.first_filled(text_headers[-1:])
+    if (has_title := is_filled(titles)).any():
+        # The title is still the author's own where the text was removed.
+        last = pc.if_else(has_title & matches(last, PLACEHOLDER), "", last)
+        last = pc.utf8_trim_whitespace(pc.binary_join_element_wise(titles, last, "\n"))
+    earlier = batch.first_filled(text_headers[:-1])
+    return pc.if_else(is_filled(earlier), earlier, last)
 
 
 def _where(mask: np.ndarray, rows: np.ndarray, texts: pa.StringArray) -> tuple[np.ndarray, pa.StringArray]:

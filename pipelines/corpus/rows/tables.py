@@ -118,7 +118,7 @@ class _Tables:
             if not posts:
                 self._problems.add("Authors without any post", author_id)
             # An author without posts is still of some language.
-            lang = languages.get(number) or language_code("" if posts else first_languages[row].partition(",")[0])
+            lang = languages.get(number) or language_code("" if posts else first_languages[row])
             cells = {header: column[row] for header, column in columns.items() if column[row]}
             yield Author(author_id, lang, posts, (), self._labels[number], cells, names[row], bios[row])
 

@@ -1,11 +1,13 @@
 """Small invented files in the layouts of real collectors, and what each must give."""
 
+import os
+
 import pytest
 
 import pipelines
 from gp_models import InputError
 from pipelines import read_corpus
-from tests.helpers import ROOT
+from tests.helpers import ROOT, run_cli
 
 EXPORTS = ROOT / "tests/exports"
 PLUM, BREAD = "The plum tree flowered early this year", "Bread is in the oven, back in ten"
@@ -147,3 +149,12 @@ def test_reposts_can_be_kept():
 def test_an_id_that_looks_like_an_escape_survives_a_sample_in_a_workbook(tmp_path):
     pipelines.sample(EXPORTS / "escape-like-id.csv", 1, tmp_path / "sample.xlsx")
     assert [author.id for author in read_corpus(tmp_path / "sample.xlsx")] == ["heron_x2000_"]
+
+
+def test_check_shows_what_was_understood():
+    result = pipelines.check(EXPORTS / "retweets-v2.json")
+    assert (result["layout"], result["authors"], result["posts"]) == ("x-v2", 3, 2)
+    assert result["columns"] == {"author": ["author_id"], "text": ["text"], "post_id": ["id"]}
+    assert result["counted"] == {"Reposts left out (see --keep-reposts)": 2}
+    shown = run_cli("check", EXPORTS / "mastodon.json", env=os.environ | {"COLUMNS": "200"}).stdout
+    assert all(part in shown for part in ("Layout: mastodon", "account.id", "heron", "Tea & toast with @otter"))
