@@ -41,7 +41,9 @@ def html_as_text(markup: str) -> str:
 def repair_encoding(text: str) -> str:
     import ftfy
 
-    return ftfy.fix_encoding(text)
+    repaired, steps = ftfy.fix_encoding_and_explain(text, decode_inconsistent_utf8=False)
+    # It would also guess at other faults.
+    return repaired if ("decode", "utf-8") in (steps or ()) else text
 
 
 def unescape_r(text: str) -> str:

@@ -21,7 +21,7 @@ from gp_models.errors import InputError
 from pipelines.corpus.base import Problems, clean
 from pipelines.corpus.formats.table import HEADER_SEARCH_LINES, Batch, Table, header_among, matches
 from pipelines.corpus.options import TableOptions
-from pipelines.corpus.text_files import line_blocks
+from pipelines.corpus.text_files import as_one_cell, count_byte, line_blocks
 
 _DELIMITERS = ",;\t|"
 _LONGEST_HEADER = 100_000
@@ -48,7 +48,7 @@ def read_delimited(path: UPath, options: TableOptions, problems: Problems) -> Ta
             except _EndsInsideQuotes:
                 end = 0
             if waiting := block[end:]:
-                waiting_line = line + block.count(b"\n", 0, end)
+                waiting_line = line + count_byte(block, b"\n") - waiting.count(b"\n")
         if parser is None:
             raise InputError(f"{path} is empty.")
         if waiting:
@@ -59,7 +59,7 @@ def read_delimited(path: UPath, options: TableOptions, problems: Problems) -> Ta
 
 def _end_of_rows(block: bytes) -> int:
     """The last line end that no quoted cell runs across, as far as counting quotes can tell."""
-    end, quotes = len(block), block.count(b'"')
+    end, quotes = len(block), count_byte(block, b'"')
     for _ in range(_LONGEST_POST_IN_LINES):
         if quotes % 2 == 0:
             return end
@@ -107,7 +107,7 @@ class _Parser:
     def _columns_if_regular(self, block: bytes) -> list[pa.StringArray] | None:
         sign, tab = re.escape(self.delimiter).replace("\\\t", "\t"), "\t" * (self.delimiter == "\t")
         cell = f'(?:"(?:[^"{tab}]|"")*"| *(?:[^" {sign}\\n][^{sign}\\n]*)?)'
-        if not matches(pa.array([block], pa.large_binary()), rf"\A(?:{cell}[{sign}\n])*{cell}\z")[0]:
+        if not matches(as_one_cell(block), rf"\A(?:{cell}[{sign}\n])*{cell}\z")[0]:
             return None
         names = list(map(str, range(len(self.headers))))
         try:

@@ -15,7 +15,7 @@ from pipelines.corpus.formats.expansion import ExpansionLimit
 from pipelines.corpus.formats.table import BATCH_ROWS, Batch, Table, as_text
 from pipelines.corpus.layouts.layout import Layout, candidate_layouts
 from pipelines.corpus.options import TableOptions
-from pipelines.corpus.text_files import line_blocks, utf8_chunks
+from pipelines.corpus.text_files import count_byte, line_blocks
 
 _MAX_DEPTH = 100
 # One JSON document has to be in memory whole.
@@ -44,7 +44,7 @@ def read_json_lines(path: UPath, options: TableOptions, problems: Problems) -> T
 
 def read_json(path: UPath, options: TableOptions, problems: Problems) -> Table:
     limit, content = ExpansionLimit.of(path), bytearray()
-    for chunk in utf8_chunks(path, options.encoding):
+    for _, chunk in line_blocks(path, options.encoding, min(_LONGEST_DOCUMENT, 2 * limit.most_bytes)):
         # Many exports name JSON Lines so.
         if not content and _starts_with_lines(chunk):
             return read_json_lines(path, options, problems)
@@ -78,7 +78,7 @@ def _starts_with_lines(chunk: bytes) -> bool:
 
 def _parse_lines(block: bytes, first_line: int, path: UPath, problems: Problems) -> tuple[list[Any], Sequence[int]]:
     """The documents and their line numbers."""
-    count = block.count(b"\n") + (not block.endswith(b"\n"))
+    count = count_byte(block, b"\n") + (not block.endswith(b"\n"))
     try:
         # As one array, which spares a call per line.
         documents = _parse((b"[" + block.replace(b"\n", b",", count - 1) + b"]").decode(), "")
