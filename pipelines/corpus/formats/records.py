@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+import pyarrow as pa
+from pyarrow import json as arrow_json
 from upath import UPath
 
 from gp_models.errors import InputError
@@ -23,6 +25,7 @@ _LONGEST_DOCUMENT = 500_000_000
 _DOCUMENTS_TO_RECOGNISE, _RECORDS_TO_RECOGNISE = 100, 1000
 # Numbers stay as they were written, since they may be ids.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), bool: pa.bool_()}
 
 Keys = tuple[str, ...]
 
@@ -31,6 +34,9 @@ def read_json_lines(path: UPath, options: TableOptions, problems: Problems) -> T
     def batches() -> Iterator[Batch]:
         container = None
         for first_line, block in line_blocks(path, options.encoding):
+            if first_line > 1 and not container and (batch := _flat_batch(block, first_line)):
+                yield batch
+                continue
             documents, lines = _parse_lines(block, first_line, path, problems)
             container = _container_of(documents, options) if first_line == 1 else container
             if container:
@@ -74,6 +80,27 @@ def _starts_with_lines(chunk: bytes) -> bool:
         return bool(rest.strip()) and isinstance(_parse(first.decode(), ""), dict)
     except InputError:
         return False
+
+
+def _flat_batch(block: bytes, first_line: int) -> Batch | None:
+    """Arrow's parser is far faster, but takes only records that are all like the first, with nothing to round."""
+    count = count_byte(block, b"\n")
+    try:
+        first = json.loads(block[: block.index(b"\n")])
+        schema = pa.schema({key: _ARROW_TYPES[type(value)] for key, value in first.items()})
+        table = arrow_json.read_json(
+            pa.py_buffer(block),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+            arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        # Half of an emoji is no UTF-8.
+        table.validate(full=True)
+    except (ValueError, KeyError, AttributeError, RecursionError):
+        return None
+    if len(table) != count or not block.endswith(b"\n"):
+        return None
+    columns = [column.combine_chunks() for column in table.columns]
+    return Batch.of_columns(list(map(clean, first)), columns, lambda: range(first_line, first_line + count))
 
 
 def _parse_lines(block: bytes, first_line: int, path: UPath, problems: Problems) -> tuple[list[Any], Sequence[int]]:

@@ -75,8 +75,9 @@ class Batch:
 
     def items(self, header: str) -> tuple[np.ndarray, pa.StringArray]:
         """Each text of a column whose cells may be lists of texts, with its row. Objects among them are None."""
-        if header not in self.headers or _plain_strings(cells := self.cells(header)) is not None:
-            return np.arange(self.size), self.column(header)
+        cells = self.cells(header) if header in self.headers else self.column(header)
+        if (strings := _plain_strings(cells)) is not None:
+            return np.arange(self.size), pc.utf8_trim_whitespace(strings)
         lists = [value if isinstance(value, list) else [value] for value in _values(cells)]
         texts = [None if _is_object(item) else as_text(item) for items in lists for item in items]
         rows = np.repeat(np.arange(self.size), list(map(len, lists)))

@@ -1,6 +1,7 @@
 """What is kept of each author while a table is read, in arrays by the author's number."""
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -31,9 +32,13 @@ class Numbering:
     def of(self, texts: pa.Array, convert: Callable[[str], str] | None = None) -> np.ndarray:
         """`convert` is called once for each distinct text."""
         encoded = texts if isinstance(texts, pa.DictionaryArray) else texts.dictionary_encode()
-        numbers = self._numbers
-        distinct = map(convert, as_list(encoded.dictionary)) if convert else as_list(encoded.dictionary)
-        by_index = np.array([numbers.setdefault(text, len(numbers)) if text else -1 for text in distinct], np.int32)
+        numbers, distinct = self._numbers, as_list(encoded.dictionary)
+        distinct = list(map(convert, distinct)) if convert else distinct
+        # Most are known, and are looked up without a Python call each.
+        by_index = np.fromiter(map(numbers.get, distinct, repeat(-1)), np.int32, len(distinct))
+        for index in np.flatnonzero(by_index < 0).tolist():
+            if text := distinct[index]:
+                by_index[index] = numbers.setdefault(text, len(numbers))
         return by_index[encoded.indices.to_numpy()]
 
 

@@ -219,6 +219,23 @@ def test_no_boundary_of_a_block_or_a_run_changes_a_post(tmp_path, tiny_batches, 
 
 
 @pytest.mark.parametrize(
+    ("odd_line", "author", "post"),
+    [
+        ('{"author": 123456789012345678901234, "text": "long id"}', "123456789012345678901234", "long id"),
+        ('{"author": 1.50, "text": "as written"}', "1.50", "as written"),
+        ('{"author": "b", "text": "2020-01-01"}', "b", "2020-01-01"),
+        ('{"author": 7, "text": "half \\udc00"}', "7", "half ?"),
+        ('{"author": 7, "text": ["listed"]}', "7", "listed"),
+        ('\n{"text": "more keys", "author": 7, "user": {"id": 1}}', "7", "more keys"),
+    ],
+)
+def test_an_odd_record_far_into_flat_json_is_read_as_at_its_start(tmp_path, tiny_batches, odd_line, author, post):
+    usual = ['{"author": 1, "text": "usual"}'] * 30
+    (tmp_path / "a.jsonl").write_text("\n".join([*usual, odd_line, *usual, ""]))
+    assert summary(read_corpus(tmp_path / "a.jsonl")) == [("1", None, ("usual",) * 60), (author, None, (post,))]
+
+
+@pytest.mark.parametrize(
     ("fault", "message"),
     [
         (b'b,"open\nc,"x"\n', "broken quoting"),
