@@ -93,4 +93,4 @@ def as_one_cell(block: bytes) -> pa.LargeBinaryArray:
 
 def count_byte(block: bytes, byte: bytes) -> int:
     """Several times as fast as `bytes.count`, and without the GIL."""
-    return np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte))
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
