@@ -23,6 +23,7 @@ from pipelines.reporter import Reporter, uses_reporter
 from pipelines.shares.coded_sample import CodedSample
 from pipelines.shares.estimators import WithoutLabels, WithSample
 from pipelines.shares.results import GroupShares, PrevalenceResult, Share
+from pipelines.shares.sample_design import withheld_for_design
 from pipelines.stages.prediction import Model, Prediction, as_profiler
 from pipelines.stages.training_sets import check_seed
 
@@ -61,6 +62,8 @@ def prevalence(
         author_column=author_column, label_column=label_column, encoding=encoding, label_map=label_map
     )
     sample = None if labels is None else CodedSample.of(read_labels(labels, reading))
+    if sample:
+        sample.check_labels(profiler.labels, source.problem_log)
     inputs = source, profiler.folder, sample.labels.source if sample else None
     files = share_files(output, *inputs, overwrite=overwrite) if output else None
     groups = read_groups(source, by)
@@ -74,6 +77,8 @@ def prevalence(
         name: estimator.estimate(name, members[name], np.random.default_rng([seed, number]))
         for number, name in enumerate([_EVERYONE, *names])
     }
+    if isinstance(estimator, WithSample):
+        estimates |= withheld_for_design(np.array(estimator.places), members)
     rows = {name: _describe(name, members[name], estimate, estimator) for name, estimate in estimates.items()}
     shares_by_group = {name: shares for name in names if (shares := estimates[name].shares)}
     result: PrevalenceResult = {

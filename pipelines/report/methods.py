@@ -34,6 +34,8 @@ def methods_paragraph(result: PrevalenceResult, profiler: Profiler) -> str:
         sentences.append(f"No estimate is given for {withheld} of {groups}, where it would not be valid.")
     elif withheld:
         sentences.append("No estimate is given, since it would not be valid.")
+    if result["by"] and result["overall"]["status"] == "withheld":
+        sentences.append("No estimate is given for all authors together, since it would not be valid.")
     if result["differences"]:
         sentences.append("Differences between groups are in percentage points.")
     if len(result["differences"]) > 1:
@@ -78,14 +80,19 @@ def _without_labels(result: PrevalenceResult) -> Iterator[str]:
 def _with_sample(result: PrevalenceResult, sample: dict[str, int]) -> Iterator[str]:
     everyone = result["overall"]
     reached = sample["labelled"] + sample["skipped"] + sample["unknown"]
+    # The overall estimate is withheld wherever the sample does not look like one draw from all authors.
+    is_random = everyone["status"] != "withheld"
+    kind = "simple random sample" if is_random else "sample"
     if reached == sample["labelled"]:
-        yield f"A simple random sample of {plural(reached, 'author')} was labelled."
+        yield f"A {kind} of {plural(reached, 'author')} was labelled."
     else:
         yield (
-            f"Of a simple random sample of {plural(reached, 'author')}, we labelled {sample['labelled']:,}, skipped "
+            f"Of a {kind} of {plural(reached, 'author')}, we labelled {sample['labelled']:,}, skipped "
             f"{sample['skipped']:,} and coded {sample['unknown']:,} as unknown. The intervals allow any label for "
             "the skipped and unknown, while the estimates take them to be like the labelled."
         )
+    if not is_random and any(group["shares"] for group in result["groups"]):
+        yield "Each group's estimate assumes that its sampled authors were drawn at random from that group."
     if sample["not_reached"]:
         yield f"Coding stopped before the last {plural(sample['not_reached'], 'author')} drawn, in random order."
     yield (

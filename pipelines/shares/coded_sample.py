@@ -1,26 +1,32 @@
 """A sample file after manual coding: which rows were labelled, which were skipped, and where the coder stopped."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import groupby
 from typing import Self
 
 from gp_models.errors import InputError
+from pipelines.corpus.base import Problems
 from pipelines.corpus.labels import ORDER_COLUMN, Labels
 
 # Chance hardly ever puts this many labels in one run each.
 _FEWEST_TO_LOOK_SORTED = 20
+_TYPO_LIKENESS = 0.74
 
 
 @dataclass(frozen=True)
 class CodedSample:
     """`reached` has the rows up to the last that was filled in, under the file's ids. None is a row without a label.
 
-    `deleted` counts the rows among those that are gone from the file.
+    `deleted` counts the rows among those that are gone from the file. `places` has each row's place in the draw.
     """
 
     labels: Labels
     reached: dict[str, str | None]
     deleted: int
+    places: dict[str, int]
 
     @classmethod
     def of(cls, labels: Labels) -> Self:
@@ -32,7 +38,25 @@ class CodedSample:
             # Sorting by label moves the skipped rows to the end, where they look like rows that were never reached.
             last = len(ids)
         reached = {author_id: labels.by_author[author_id] for author_id in ids if places[author_id] <= last}
-        return cls(labels, reached, last - len({places[author_id] for author_id in reached}))
+        return cls(labels, reached, last - len({places[author_id] for author_id in reached}), places)
+
+    def check_labels(self, known: Sequence[str], problems: Problems) -> None:
+        """Against the model's. One that it lacks gets a share of its own, which a mere spelling must not."""
+        counts = Counter(filter(None, self.reached.values()))
+        if not counts.keys() & set(known):
+            found = [label for label, _ in counts.most_common(5)]
+            raise InputError(
+                f"No label in {self.labels.source} is one of the model's: it has {', '.join(found)}, and the model "
+                f"{', '.join(known)}. Pass --label-map {','.join(f'{label}=…' for label in found)} with the model's "
+                "label for each."
+            )
+        for label in sorted(counts.keys() - set(known)):
+            case = f"{label!r} ({counts[label]})"
+            # Bands such as 18-24 and 18-29 look alike on purpose.
+            if not any(map(str.isdigit, label)) and (close := get_close_matches(label, known, 1, _TYPO_LIKENESS)):
+                problems.add("Labels that look like typos (see --label-map)", f"{case} for {close[0]!r}")
+            else:
+                problems.add("Labels that are each a class of their own, unless --label-map recodes them", case)
 
     def counts(self, ids: set[str]) -> dict[str, int]:
         """How the reached rows with these ids were coded."""

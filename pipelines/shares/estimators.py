@@ -90,6 +90,8 @@ class WithSample:
         self.labels = sorted({*prediction.profiler.labels, *filter(None, sample.reached.values())})
         self._record = TrainingRecord.open(prediction.profiler.run, self.labels, prediction.corpus.problem_log)
         self._found_ids: set[str] = set()
+        # Each author's place in the draw, and 0 for one outside the sample.
+        self.places: list[int] = []
         self._batches: list[tuple[np.ndarray, ...]] = []
 
     def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
@@ -112,6 +114,7 @@ class WithSample:
     def _sample_label(self, author: Author) -> int:
         key = self._sample.labels.key(author.id)
         if key is None or key not in self._sample.reached:
+            self.places.append(0)
             return NOT_SAMPLED
         if key in self._found_ids:
             raise InputError(
@@ -119,6 +122,7 @@ class WithSample:
                 "Pick one language with --lang."
             )
         self._found_ids.add(key)
+        self.places.append(self._sample.places[key])
         return self.labels.index(label) if (label := self._sample.reached[key]) else UNCODED
 
     @cached_property

@@ -10,6 +10,7 @@ import gp_models
 import pipelines
 from gp_models import InputError
 from gp_models.estimates.labelled import NOT_SAMPLED, UNCODED, from_sample
+from pipelines.shares.sample_design import withheld_for_design
 from tests.pipelines.commands.test_prevalence_safeguards import TRAINING, feeds, holds
 
 CORPUS = [replace(author, id=str(row)) for row, author in enumerate(feeds(210, 390, 8, "debate"))]
@@ -107,3 +108,43 @@ def test_intervals_hold_when_only_one_label_is_ever_skipped():
         low, high = from_sample(np.column_stack([1 - male, male]), states, np.zeros(2000), 0, rng).shares.interval
         held.append(low[0] <= 0.35 <= high[0])
     assert np.mean(held) >= 0.94
+
+
+def drawn(authors, size, tmp_path, seed=0):
+    pipelines.sample(authors, size, tmp_path / "part.csv", seed=seed, overwrite=True)
+    table = pd.read_csv(tmp_path / "part.csv", dtype={"author": str})
+    return table.assign(gender=[CORPUS[int(author_id)].label for author_id in table["author"]])
+
+
+@pytest.mark.parametrize("dropped", [[], ["draw_order"]])
+def test_samples_drawn_by_group_give_the_groups_shares_only(run, tmp_path, dropped):
+    corpus = [replace(a, columns={"forum": "big" if int(a.id) % 6 else "small"}) for a in UNLABELLED]
+    parts = [drawn([a for a in corpus if a.columns["forum"] == forum], 60, tmp_path) for forum in ("big", "small")]
+    result = pipelines.prevalence(run, corpus, by="forum", labels=pd.concat(parts).drop(columns=dropped))
+    assert [group["status"] for group in (result["overall"], *result["groups"])] == ["withheld", "ok", "ok"]
+    assert "sampled at different rates" in result["overall"]["reason"]
+    assert "simple random" not in result["methods"]
+
+
+def test_two_draws_are_withheld_until_their_order_is_deleted(run, tmp_path):
+    table = pd.concat([drawn(UNLABELLED, 60, tmp_path, seed) for seed in (1, 2)])
+    assert "Numbers repeat in the column draw_order" in estimate(run, table, tmp_path)["overall"]["reason"]
+    assert holds(estimate(run, table.drop(columns="draw_order"), tmp_path)["overall"], 0.35, widest=0.25)
+
+
+def test_a_random_sample_is_hardly_ever_taken_for_one_by_group():
+    rng, rows = np.random.default_rng(0), np.arange(1000)
+    members = {None: rows, "a": rows[:700], "b": rows[600:990], "c": rows[990:]}
+    draws = (rng.permutation(np.where(rows < 100, rows + 1, 0)) for _ in range(1000))
+    assert sum(bool(withheld_for_design(places, members)) for places in draws) <= 3
+    assert withheld_for_design(np.where(rows >= 900, rows, 0), members).keys() == {None, "a", "b"}
+    assert not withheld_for_design(rows % 500 + 1, members)
+
+
+def test_labels_that_the_model_lacks_are_refused_or_listed(run, sheet, tmp_path):
+    with pytest.raises(InputError, match=r"one of the model's.* --label-map 0=…,1=…"):
+        estimate(run, sheet.assign(gender=(sheet["gender"] == "female") * 1), tmp_path)
+    sheet.loc[:2, "gender"] = ["femal", "femal", "brand"]
+    problems = "\n".join(estimate(run, sheet, tmp_path)["problems"])
+    assert "typos (see --label-map): 1 ('femal' (2) for 'female')" in problems
+    assert "recodes them: 1 ('brand' (1))" in problems
