@@ -10,8 +10,9 @@ MALE = "male"
 
 _SYNONYMS = {"woman": FEMALE, "women": FEMALE, "man": MALE, "men": MALE}
 _NO_LABEL = re.compile(
-    r"[-–—_.?\s]*|#?n[/.]?a|<na>|nan|#?null!?|none|missing|unk|unknown|unclear|unsure|uncertain|undetermined|unspecified"
-    r"|undisclosed|unlabell?ed|no (answer|data|response)|not (known|sure|available|applicable|specified|stated|given)"
+    r"[-–—_.?\s]*|-99+(\.0)?|#?n[/.]?a|<na>|nan|#?null!?|missing|unk|unknown|unclear|unsure|uncertain|undetermined"
+    r"|unspecified|undisclosed|unlabell?ed|no (answer|data|response)"
+    r"|not (known|sure|available|applicable|specified|stated|given)"
     r"|(can'?t|cannot|can not) (tell|say)|(don'?t|do not) know|prefer not to (say|answer)"
     r"|desconocid[oa]|inconnue?|unbekannt|nežinoma"
 )
@@ -30,7 +31,7 @@ def spelling(text: str) -> str:
 
 @lru_cache(1024)
 def parse_label(text: str) -> str | None:
-    """What a label means by itself: None for `NA` and its like. A single letter stays as it is."""
+    """What a label means by itself: None for `NA` and its like. A single letter, or `none`, stays as it is."""
     label = spelling(text)
     return None if _NO_LABEL.fullmatch(label) else _SYNONYMS.get(label, label)
 
@@ -39,10 +40,12 @@ def is_ambiguous(label: str | None) -> bool:
     return label in _INITIALS
 
 
-def parse_labels(texts: Iterable[str], recoded: Mapping[str, str | None] | None = None) -> dict[str, str | None]:
+def parse_labels(
+    texts: Iterable[str], recoded: Mapping[str, str | None] | None = None, none_is_class: bool = False
+) -> dict[str, str | None]:
     """What each of one file's labels means. A letter stays ambiguous unless the other labels resolve it.
 
-    `recoded` has the meanings that the user gave, by spelling.
+    `recoded` has the meanings that the user gave, by spelling. `None` is no gender, but is a class among religions.
     """
     recoded = recoded or {}
     spellings = {text: spelling(text) for text in texts}
@@ -51,6 +54,8 @@ def parse_labels(texts: Iterable[str], recoded: Mapping[str, str | None] | None 
     for written in labels.keys() - recoded.keys():
         label = letters.get(written, labels[written])
         labels[written] = label and recoded.get(label, label)
+    if not none_is_class:
+        labels = {written: None if label == "none" else label for written, label in labels.items()}
     return {text: labels[written] for text, written in spellings.items()}
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gp_models.core.author import Author
 from gp_models.core.label_spelling import parse_labels
+from gp_models.core.task import Task
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike, reachable
 from pipelines.corpus.base import Corpus, Problems, language_code
@@ -90,7 +91,8 @@ def as_corpus(authors: Authors) -> Corpus:
     held = list(authors)
     if not held or not all(isinstance(author, Author) for author in held):
         raise InputError("Expected a corpus from read_corpus, its path, a DataFrame, or one or more gp_models.Author.")
-    meanings = parse_labels({author.label for author in held if author.label})
+    labels = {author.label for author in held if author.label}
+    meanings = parse_labels(labels, none_is_class=not Task.of("label", labels - {"none"}).is_gender)
     for row, author in enumerate(held):
         if author.label and meanings[author.label] != author.label:
             held[row] = replace(author, label=meanings[author.label])

@@ -9,6 +9,7 @@ from gp_models.errors import InputError
 
 # `M=female,V=male,9=`, or the same as a mapping.
 LabelMap = str | Mapping[Any, str | None] | None
+READ_AS_NO_LABEL = "Values read as no label (see --label-map)"
 
 
 def parse_label_map(label_map: LabelMap) -> dict[str, str | None]:
@@ -22,7 +23,7 @@ def parse_label_map(label_map: LabelMap) -> dict[str, str | None]:
         pairs = [("", "")]
     if not all(old for old, _ in pairs):
         raise InputError(f"--label-map takes OLD=NEW pairs, such as M=female,V=male,9=, not {label_map!r}.")
-    meanings, recoded = parse_labels(new for _, new in pairs), dict[str, str | None]()
+    meanings, recoded = parse_labels((new for _, new in pairs), none_is_class=True), dict[str, str | None]()
     for old, new in pairs:
         if is_ambiguous(meanings[new]):
             raise InputError(f"--label-map turns {old} into {new}, which is ambiguous. Write female or male there.")

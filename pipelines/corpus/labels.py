@@ -17,7 +17,7 @@ from pipelines.corpus.base import Corpus, Problems
 from pipelines.corpus.formats import open_table
 from pipelines.corpus.formats.frames import DataFrame, read_frame
 from pipelines.corpus.formats.table import Table, as_list, is_filled
-from pipelines.corpus.label_map import ambiguity
+from pipelines.corpus.label_map import READ_AS_NO_LABEL, ambiguity
 from pipelines.corpus.layouts.columns import column_named
 from pipelines.corpus.options import TableOptions
 from pipelines.corpus.pan import parse_truth
@@ -38,7 +38,8 @@ _PREDICTION_COLUMNS = ("gender_text", "gender_photos", "faces", "in_training", "
 class Labels:
     """`by_author` follows the file's rows, and has None for an author who was left blank or coded unknown.
 
-    `unknown` has the latter. `order` has the whole numbers in the column `draw_order`, if there is one.
+    `unknown` has the latter, and `unknown_values` what their cells say. `order` has the whole numbers in the column
+    `draw_order`, if there is one.
     """
 
     source: str
@@ -46,6 +47,11 @@ class Labels:
     unknown: set[str] = field(default_factory=set)
     order: dict[str, int] | None = None
     task: Task = field(default_factory=Task)
+    unknown_values: Sequence[str] = ()
+
+    def note_unknown_values(self, problems: Problems) -> None:
+        for value in self.unknown_values:
+            problems.add(READ_AS_NO_LABEL, value)
 
     def key(self, author_id: str) -> str | None:
         """How the file spells this id, if it has it.
@@ -87,8 +93,9 @@ def read_labels(source: LabelSource, options: TableOptions, allow_ambiguous: boo
 def _read_label_file(path: UPath, options: TableOptions) -> Labels:
     if path.suffix.lower() == ".txt" and ":::" in next(text_lines(path, options.encoding), ""):
         truth = parse_truth(path, options.label_map)
-        unknown = {author_id for author_id, line in truth.items() if line.is_unknown}
-        return Labels(str(path), {author_id: line.label for author_id, line in truth.items()}, unknown)
+        unknown = {author_id: line.unknown_value for author_id, line in truth.items() if line.unknown_value}
+        by_author = {author_id: line.label for author_id, line in truth.items()}
+        return Labels(str(path), by_author, set(unknown), unknown_values=list(unknown.values()))
     return _read_label_table(open_table(path, options, Problems()), options)
 
 
@@ -121,7 +128,7 @@ def _read_label_table(table: Table, options: TableOptions) -> Labels:
             if (place := float(cell)).is_integer():
                 order[author_id] = int(place)
     unknown = {author_id for author_id in compress(ids, column.is_filled(len(ids))) if not by_author[author_id]}
-    return Labels(table.source, by_author, unknown, order if order_header else None, column.task)
+    return Labels(table.source, by_author, unknown, order if order_header else None, column.task, column.unknown_values)
 
 
 def _refuse_predictions(source: str, headers: Sequence[str], label_column: str | None, labels: Iterable[str]) -> None:
@@ -168,6 +175,7 @@ def with_labels(corpus: Corpus, labels: Labels) -> Corpus:
         for author_id in unclaimed:
             corpus.problem_log.add("Labels left out because no author has their id", author_id)
 
+    labels.note_unknown_values(corpus.problem_log)
     return replace(corpus, read=read, label_file=labels.source, task=labels.task)
 
 

@@ -11,11 +11,11 @@ from xml.etree import ElementTree
 from upath import UPath
 
 from gp_models.core.author import UNKNOWN_LANGUAGE, Author
-from gp_models.core.label_spelling import parse_labels
+from gp_models.core.label_spelling import parse_labels, spelling
 from gp_models.errors import InputError
 from gp_models.system.files import is_local, map_in_threads, valid_text
 from pipelines.corpus.base import Corpus, Problems, Reading, clean, language_code
-from pipelines.corpus.label_map import LabelMap, parse_label_map
+from pipelines.corpus.label_map import READ_AS_NO_LABEL, LabelMap, parse_label_map
 from pipelines.corpus.markup import unescape_entities
 from pipelines.corpus.photo_folders import photos_by_author
 from pipelines.corpus.text_files import text_lines
@@ -26,11 +26,11 @@ _MAX_BYTES, _MAX_DEPTH = 64_000_000, 100
 
 
 class TruthLine(NamedTuple):
-    """`is_unknown` tells a gender that was coded unknown from a blank one."""
+    """`unknown_value` is what the line says for a gender, if that gives no label."""
 
     label: str | None
     columns: dict[str, str]
-    is_unknown: bool = False
+    unknown_value: str = ""
 
 
 Truth = dict[str, TruthLine]
@@ -101,6 +101,8 @@ class _LanguageFolder:
             if labels is not None and author_id not in labels:
                 self.problems.add("Authors with a file but no truth line", author_id)
             line = (labels or {}).get(author_id, TruthLine(None, {}))
+            if line.unknown_value:
+                self.problems.add(READ_AS_NO_LABEL, line.unknown_value)
             yield Author(author_id, lang, posts, photos.get(author_id, ()), line.label, line.columns)
 
     def _read_posts(self, author_id: str) -> tuple[str, tuple[str, ...]]:
@@ -172,7 +174,7 @@ def parse_truth(file: UPath, label_map: LabelMap = None) -> Truth:
     truth: Truth = {}
     for author_id, gender, rest in lines:
         label, columns = meanings[gender], {"age" if rest[0][:1].isdigit() else "variety": rest[0]} if rest else {}
-        earlier = truth.setdefault(author_id, TruthLine(label, columns, bool(gender and not label))).label
+        earlier = truth.setdefault(author_id, TruthLine(label, columns, "" if label else spelling(gender))).label
         if earlier != label:
             raise InputError(f"{file} labels author {author_id} both {earlier} and {label}. Keep one line.")
     return truth

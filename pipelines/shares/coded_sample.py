@@ -50,6 +50,7 @@ class CodedSample:
                 f"{', '.join(known)}. Pass --label-map {','.join(f'{label}=…' for label in found)} with the model's "
                 "label for each."
             )
+        self.labels.note_unknown_values(problems)
         for label in sorted(counts.keys() - set(known)):
             case = f"{label!r} ({counts[label]})"
             # Bands such as 18-24 and 18-29 look alike on purpose.

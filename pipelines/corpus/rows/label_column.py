@@ -46,11 +46,16 @@ class LabelColumn:
     @cached_property
     def _meanings(self) -> list[str | None]:
         """By a spelling's number. The last is for -1."""
-        return [*parse_labels(self._spellings.texts, self._recoded).values(), None]
+        return [*parse_labels(self._spellings.texts, self._recoded, not self.task.is_gender).values(), None]
 
     @cached_property
     def task(self) -> Task:
-        return Task.of(self._header, self._meanings)
+        return Task.of(self._header, parse_labels(self._spellings.texts, self._recoded).values())
+
+    @property
+    def unknown_values(self) -> list[str]:
+        """What the cells say that are filled, but give no label."""
+        return [text for text, label in zip(self._spellings.texts, self._meanings, strict=False) if not label]
 
     def is_filled(self, authors: int) -> np.ndarray:
         """A mask of the authors with any cell that is not blank, even if it says "unknown"."""

@@ -13,6 +13,7 @@ from gp_models.core.task import Task
 from gp_models.errors import InputError
 from pipelines.corpus.base import Corpus, Problems, clean, language_code
 from pipelines.corpus.formats.table import Batch, Table, as_list, is_filled
+from pipelines.corpus.label_map import READ_AS_NO_LABEL
 from pipelines.corpus.layouts.columns import column_named, column_to_group_by
 from pipelines.corpus.options import TableOptions
 from pipelines.corpus.rows.collector import Collector, row_ids
@@ -90,6 +91,8 @@ class _Tables:
         if header := rows.guessed_label_column:
             self._problems.add("Column taken as the label (see --label-column)", header)
             rows.other_columns.pop(header, None)
+        for value in rows.labels.unknown_values:
+            self._problems.add(READ_AS_NO_LABEL, value)
         return labels, rows.labels.task
 
     def _authors(self) -> Iterator[Author]:

@@ -24,7 +24,7 @@ POSTS = {
         "Authors without",
     ),
     "retweets-rtweet.csv": ({"x11": [PLUM], "x12": [FERRY]}, "Reposts left out (see --keep-reposts): 1"),
-    "brandwatch.csv": ({"heron": [PLUM], "otter": [], "wren": [FERRY]}, "Reposts", "Authors without"),
+    "brandwatch.csv": ({"heron": [PLUM], "otter": [], "wren": [FERRY]}, "Reposts", "Values read", "Authors without"),
     "telegram-forward.json": ({"user1": [PLUM], "user2": [FERRY]}, "Reposts"),
     "minet-bluesky-quote.csv": (
         {"did:plc:aaa": [PLUM], "did:plc:bbb": ["So true"]},
@@ -44,7 +44,7 @@ POSTS = {
     "twarc-csv-escaped.csv": ({"11": ["First line\n\nsecond line"], "12": ["Can’t stop 😀"]},),
     "r-windows-emoji.csv": ({"p1": ["Cake day 🎂🎂"]},),
     "facebook-mojibake.json": ({"p1": ["Labas, ačiū 😀"]}, "Posts repaired"),
-    "r-write-csv-na.csv": ({"p1": [PLUM], "p2": [BREAD], "p3": [FERRY], "p4": ["NA"]},),
+    "r-write-csv-na.csv": ({"p1": [PLUM], "p2": [BREAD], "p3": [FERRY], "p4": ["NA"]}, "Values read as no label"),
     "r-na-author.csv": ({"p1": [PLUM], "NA": [BREAD, FERRY]}, "Authors whose id is R's sign for a missing value"),
     "twarc2-pages.jsonl": ({"11": [PLUM, FERRY], "12": [BREAD]},),
     "twitter-v1-user.jsonl": ({"11": [PLUM, FERRY]},),
@@ -143,7 +143,7 @@ def test_reposts_can_be_kept():
     for name in "retweets-v2.json", "retweets-rtweet.csv", "brandwatch.csv", "telegram-forward.json":
         corpus = read_corpus(EXPORTS / name, keep_reposts=True)
         assert any(BREAD in post for author in corpus for post in author.posts)
-        assert corpus.problems == []
+        assert not any("Reposts" in problem for problem in corpus.problems)
 
 
 def test_an_id_that_looks_like_an_escape_survives_a_sample_in_a_workbook(tmp_path):

@@ -282,3 +282,18 @@ def test_evaluate_and_explain_leave_an_unknown_language_undetermined(run, tmp_pa
     explanation = pipelines.explain(run, authors, author="lt-0000")
     assert (explanation["answer"]["gender"], explanation["terms"]) == ("", [])
     assert "the model lacks (lt" in explanation["answer"]["note"]
+
+
+@pytest.mark.parametrize("read", FILES)
+def test_values_that_give_no_label_are_named(tmp_path, read):
+    corpus = read(tmp_path, ["F", "M", "None", "-99", ""])
+    assert [author.label for author in corpus] == ["female", "male", None, None, None]
+    assert corpus.problems == ["Values read as no label (see --label-map): 2 (none, -99)"]
+
+
+def test_none_is_a_class_in_another_task_than_gender(tmp_path):
+    rows = [(a.id, "None" if a.label == "male" else "Quaker", post) for a in TRAINING for post in a.posts]
+    corpus = read_corpus(pd.DataFrame(rows, columns=["author", "religion", "text"]), label_column="religion")
+    assert {author.label for author in as_corpus(list(corpus))} == {"none", "quaker"}
+    assert gp_models.load(pipelines.train(corpus, tmp_path / "run", model="nbm", folds=2)).labels == ["none", "quaker"]
+    assert [author.label for author in from_code(tmp_path, ["F", "M", "None"])] == ["female", "male", None]
