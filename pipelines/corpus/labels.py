@@ -56,10 +56,10 @@ class Labels:
     def key(self, author_id: str) -> str | None:
         """How the file spells this id, if it has it.
 
-        An apostrophe in front keeps an id as text in a spreadsheet. pandas writes 101 as 101.0 if a column has a gap.
+        An apostrophe in front keeps an id as text in a spreadsheet. A table's 101.0 was read as 101.
         """
-        spellings = author_id, f"'{author_id}", f"{author_id}.0", author_id.removesuffix(".0")
-        return next((key for key in spellings[: 4 if author_id[:1].isdigit() else 2] if key in self.by_author), None)
+        spellings = author_id, f"'{author_id}", author_id.removesuffix(".0")
+        return next((key for key in spellings[: 3 if author_id[:1].isdigit() else 2] if key in self.by_author), None)
 
 
 def read_labels(source: LabelSource, options: TableOptions, allow_ambiguous: bool = False) -> Labels:

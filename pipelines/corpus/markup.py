@@ -16,10 +16,26 @@ DOUBLE_ENCODED = f"[A-Za-z ][Â-ß]{_TAIL}|[Â-ß]{_TAIL}[A-Za-z ]|[Â-ß]{_TAIL
 R_ESCAPE = r"<U\+([0-9A-F]{4}|000[0-9A-F]{5})>"
 BACKSLASH_ESCAPE = r"\\[nu]"
 _BLOCKS = "p, div, li, h1, h2, h3, h4, h5, h6, pre"
+# After a tag's name. An attribute has a value, unlike the words in "a<b and c>d".
+_ATTRIBUTES = r"^\s+[\w:-]+=|=[\"']"
+_TAGS_WITHOUT_END = {"br", "hr", "p", "li", "wbr"}
 
 
 def unescape_entities(text: str) -> str:
     return re.sub(ENTITY, lambda entity: html.unescape(entity[0]), text)
+
+
+def text_with_tags_as_text(text: str) -> str:
+    """As `html_as_text`, where a < or an & may also be the author's own."""
+    tag_names = _TAGS_WITHOUT_END | set(re.findall(r"</(\w+)>", text.lower()))
+
+    def escaped_unless_tag(match: re.Match[str]) -> str:
+        name, rest = match.groups("")
+        is_tag = re.search(_ATTRIBUTES, rest) if rest.strip(" /") else name.lower() in tag_names
+        return match[0] if is_tag else "&lt;" + match[0][1:]
+
+    text = re.sub(r"&(?!#?\w+;)", "&amp;", text)
+    return html_as_text(re.sub(r"<(?!!--)(?:/?([A-Za-z]\w*+)([^<>]*)>)?", escaped_unless_tag, text))
 
 
 def html_as_text(markup: str) -> str:

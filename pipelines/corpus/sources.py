@@ -13,6 +13,7 @@ from pipelines.corpus.base import Corpus
 from pipelines.corpus.formats import open_table, table_ending
 from pipelines.corpus.formats.text_folder import read_text_files
 from pipelines.corpus.layouts.columns import roles_named
+from pipelines.corpus.layouts.layout import candidate_layouts
 from pipelines.corpus.options import TableOptions
 from pipelines.corpus.rows.tables import OpenTable, read_tables
 from pipelines.corpus.text_files import text_lines
@@ -24,7 +25,8 @@ def read_files(source: UPath, options: TableOptions, labels_file: str | None) ->
     if source.is_file():
         return read_tables(str(source), [partial(open_table, source, options)], options)
     files = [file for file in _files_of(source) if str(file) != labels_file]
-    tables = [file for file in files if table_ending(file)]
+    companions = _companions(files, options)
+    tables = [file for file in files if table_ending(file) and file not in companions]
     texts = [file for file in tables if file.suffix.lower() == ".txt"]
     openers: list[OpenTable]
     # Beside a few tables, a .txt file is a README.
@@ -50,6 +52,14 @@ def _files_of(source: UPath) -> list[UPath]:
     if not (files := [file for file in map(source.with_segments, sorted(found)) if file.is_file()]):
         raise InputError(f"There is no file or folder {source}. {_KINDS}")
     return files
+
+
+def _companions(files: list[UPath], options: TableOptions) -> set[UPath]:
+    """The files that an export keeps beside its posts, such as an index."""
+    beside = {
+        name: others for layout in candidate_layouts(options.layout) for name, others in layout.companions.items()
+    }
+    return {file.with_name(name) for file in files for name in beside.get(file.name, ())}
 
 
 def _starts_with_headers(file: UPath, options: TableOptions) -> bool:

@@ -19,7 +19,7 @@ from upath import UPath
 from gp_models.core.author import MAX_CHARACTERS
 from gp_models.errors import InputError
 from pipelines.corpus.base import Problems, clean
-from pipelines.corpus.formats.table import HEADER_SEARCH_LINES, Batch, Table, header_among, matches
+from pipelines.corpus.formats.table import HEADER_SEARCH_LINES, Batch, Table, header_among, matches, table_width
 from pipelines.corpus.options import TableOptions
 from pipelines.corpus.text_files import as_one_cell, count_byte, line_blocks
 
@@ -73,6 +73,7 @@ class _Parser:
     path: UPath
     delimiter: str
     headers: list[str]
+    width: int
     problems: Problems
 
     @classmethod
@@ -97,7 +98,7 @@ class _Parser:
         if below and all(row[0] == str(number) and len(row) == len(headers) + 1 for number, row in enumerate(below, 1)):
             # R's write.table gives its row names no header.
             headers = ["", *headers]
-        return cls(path, delimiter, headers, problems), title_lines + reader.line_num
+        return cls(path, delimiter, headers, table_width(headers, options), problems), title_lines + reader.line_num
 
     def parse(self, block: bytes, first_line: int) -> Batch:
         if (columns := self._columns_if_regular(block)) is not None:
@@ -125,7 +126,7 @@ class _Parser:
 
     def _rows(self, block: bytes, first_line: int) -> tuple[list[list[str]], list[int]]:
         """With the line on which each starts."""
-        width = max(index for index, header in enumerate(self.headers, start=1) if header or index == 1)
+        width = self.width
         reader = csv.reader(io.StringIO(block.decode()), delimiter=self.delimiter, skipinitialspace=True, strict=True)
         rows, lines, line = [], [], first_line
         try:

@@ -22,7 +22,13 @@ def unpacked(document: Any, layout: Layout) -> list[Record]:
             records.extend(_objects_at(record, layout.replies))
     if join := layout.join:
         items = {str(item.get(join.key)): item for item in _objects_at(document, join.items)}
-        records = [{join.into: items.get(str(record.get(join.by))), **record} for record in records]
+        keys = (str(record.get(join.by)) for record in records)
+        records = [
+            {join.into: items[key], **record} if key in items else record
+            for key, record in zip(keys, records, strict=True)
+        ]
+    for name, value in layout.nulls.items():
+        records = [{**record, name: value} if record.get(name, "") is None else record for record in records]
     if key := layout.pieces:
         records = [
             {**record, key: _joined(record[key])} if isinstance(record.get(key), list) else record for record in records

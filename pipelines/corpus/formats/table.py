@@ -1,8 +1,10 @@
 """What every format gives: batches of rows, held column by column."""
 
+import ast
 import datetime
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,12 +19,15 @@ import pyarrow.compute as pc
 from pipelines.corpus.base import clean
 from pipelines.corpus.layouts.columns import roles_named
 from pipelines.corpus.layouts.layout import PLAIN, layout_of
+from pipelines.corpus.markup import DOUBLE_ENCODED, repair_encoding
 from pipelines.corpus.options import TableOptions
 
 BATCH_ROWS = 20_000
 HEADER_SEARCH_LINES = 50
 # Past this, a float no longer holds every digit of an id.
 _EXACT_NUMBERS = 1e15
+# What a list of texts becomes in a CSV file.
+_PRINTED_LIST = r"""^\[(['"].*['"])?\]$"""
 
 # A column as its format has it. A list may mix types, as JSON does.
 Cells: TypeAlias = pa.Array | Sequence[Any]
@@ -30,16 +35,20 @@ Cells: TypeAlias = pa.Array | Sequence[Any]
 
 @dataclass
 class Batch:
-    """A column is fetched only when it is asked for, and the rows' line numbers only for a message."""
+    """A column is fetched only when it is asked for, and the rows' line numbers only for a message.
+
+    `in_order` has the columns of a format that holds them side by side, also those without a header.
+    """
 
     size: int
     headers: list[str]
     cells: Callable[[str], Cells]
     find_lines: Callable[[], Sequence[int]]
+    in_order: Sequence[Cells] = ()
 
     @classmethod
     def of_columns(cls, headers: list[str], columns: Sequence[Cells], find_lines: Callable[[], Sequence[int]]) -> Self:
-        return cls(len(columns[0]), headers, lambda header: columns[headers.index(header)], find_lines)
+        return cls(len(columns[0]), headers, lambda header: columns[headers.index(header)], find_lines, columns)
 
     @classmethod
     def of_rows(cls, headers: list[str], rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Self:
@@ -56,15 +65,25 @@ class Batch:
             self.size - rows, self.headers, lambda header: self.cells(header)[rows:], lambda: self.lines[rows:]
         )
 
+    def with_wide_headers(self) -> "Batch":
+        """A header also stands over the columns after it that have none. A row's cells there become one list."""
+        spans: list[tuple[str, list[Cells]]] = []
+        for header, cells in zip(self.headers, self.in_order, strict=False):
+            # pandas gives such columns a name.
+            if spans and re.fullmatch(r"(Unnamed: \d+)?", header):
+                spans[-1][1].append(cells)
+            else:
+                spans.append((header, [cells]))
+        columns = [parts[0] if len(parts) == 1 else _filled_by_row(parts) for _, parts in spans]
+        return Batch.of_columns([header for header, _ in spans], columns, self.find_lines) if spans else self
+
     def column(self, header: str) -> pa.StringArray:
         """As text without outer spaces, and without nulls. JSON may lack a column in some batches."""
         if header not in self.headers:
             return pa.repeat("", self.size)
         cells = self.cells(header)
         strings = _plain_strings(cells)
-        return pc.utf8_trim_whitespace(
-            pa.array(map(as_text, _values(cells)), pa.string()) if strings is None else strings
-        )
+        return trimmed(pa.array(map(as_text, _values(cells)), pa.string()) if strings is None else strings)
 
     def first_filled(self, headers: Sequence[str]) -> pa.StringArray:
         """Each row's first cell among these columns that is not empty."""
@@ -77,11 +96,13 @@ class Batch:
         """Each text of a column whose cells may be lists of texts, with its row. Objects among them are None."""
         cells = self.cells(header) if header in self.headers else self.column(header)
         if (strings := _plain_strings(cells)) is not None:
-            return np.arange(self.size), pc.utf8_trim_whitespace(strings)
+            if not matches(strings.filter(pc.starts_with(strings, "[")), _PRINTED_LIST).any():
+                return np.arange(self.size), trimmed(strings)
+            cells = list(map(_list_if_printed, as_list(strings)))
         lists = [value if isinstance(value, list) else [value] for value in _values(cells)]
         texts = [None if _is_object(item) else as_text(item) for items in lists for item in items]
         rows = np.repeat(np.arange(self.size), list(map(len, lists)))
-        return rows, pc.utf8_trim_whitespace(pa.array(texts, pa.string()))
+        return rows, trimmed(pa.array(texts, pa.string()))
 
 
 @dataclass(frozen=True)
@@ -103,6 +124,19 @@ def matches(texts: pa.StringArray, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
+def trimmed(texts: pa.StringArray) -> pa.StringArray:
+    """Without outer spaces. In a text that was encoded twice, U+0085 and U+00A0 are parts of a character instead."""
+    short = pc.utf8_trim_whitespace(texts)
+    is_cut = pc.not_equal(pc.binary_length(short), pc.binary_length(texts)).fill_null(False)
+    rows = np.flatnonzero(is_cut.to_numpy(zero_copy_only=False))
+    whole = pc.ascii_trim_whitespace(texts.take(rows))
+    is_spared = matches(whole, r"[\x{85}\x{A0}]$") & matches(whole, DOUBLE_ENCODED)
+    is_spared[is_spared] = [repair_encoding(text) != text for text in as_list(whole.filter(is_spared))]
+    if not is_spared.any():
+        return short
+    return pc.replace_with_mask(short, np.isin(np.arange(len(texts)), rows[is_spared]), whole.filter(is_spared))
+
+
 def as_list(texts: pa.StringArray) -> list[str]:
     """Several times as fast as `to_pylist`."""
     return texts.to_numpy(zero_copy_only=False).tolist()
@@ -121,6 +155,13 @@ def header_among(rows: Iterable[Sequence[str]], options: TableOptions) -> tuple[
             if (roles := roles_named(filled, options.named) + 2 * is_known) > most_roles:
                 best, most_roles, width = index, roles, len(filled)
     return best, most_roles
+
+
+def table_width(headers: Sequence[str], options: TableOptions) -> int:
+    """Up to the last header, unless that may stand over further columns."""
+    if layout_of(headers, False, options.layout).wide_headers:
+        return len(headers)
+    return max((index for index, header in enumerate(headers, start=1) if header), default=1)
 
 
 def as_text(value: Any) -> str:
@@ -145,6 +186,18 @@ def as_text(value: Any) -> str:
         case datetime.datetime() if value.time() == datetime.time():
             return str(value.date())
     return str(value)
+
+
+def _filled_by_row(columns: Sequence[Cells]) -> list[list[str]]:
+    return [[text for text in map(as_text, row) if text.strip()] for row in zip(*map(_values, columns), strict=True)]
+
+
+def _list_if_printed(text: str) -> str | list[str]:
+    for parse in (json.loads, ast.literal_eval) if re.match(_PRINTED_LIST, text) else ():
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            if isinstance(items := parse(text), list) and all(isinstance(item, str) for item in items):
+                return items
+    return text
 
 
 def _is_object(value: Any) -> bool:

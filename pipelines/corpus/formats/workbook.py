@@ -16,7 +16,15 @@ from gp_models.errors import InputError
 from gp_models.system.files import batched, open_bytes
 from pipelines.corpus.base import Problems, clean
 from pipelines.corpus.formats.expansion import ExpansionLimit
-from pipelines.corpus.formats.table import BATCH_ROWS, HEADER_SEARCH_LINES, Batch, Table, as_text, header_among
+from pipelines.corpus.formats.table import (
+    BATCH_ROWS,
+    HEADER_SEARCH_LINES,
+    Batch,
+    Table,
+    as_text,
+    header_among,
+    table_width,
+)
 from pipelines.corpus.layouts.columns import likely_columns
 from pipelines.corpus.options import TableOptions
 
@@ -24,7 +32,7 @@ from pipelines.corpus.options import TableOptions
 def read_workbook(path: UPath, options: TableOptions, problems: Problems) -> Table:
     sheet, header_line, cells = _find_table(path, options)
     # A sheet has no delimiter to go wrong, so cells beside the table are only notes.
-    headers = cells[: max((index for index, header in enumerate(cells, start=1) if header), default=1)]
+    headers = cells[: table_width(cells, options)]
 
     def batches() -> Iterator[Batch]:
         rows = ((line, row[: len(headers)]) for line, row in islice(_rows(path, sheet), header_line, None))
@@ -47,7 +55,8 @@ def _find_table(path: UPath, options: TableOptions) -> tuple[str, int, list[str]
             top = [(line, list(map(clean, cells))) for line, cells in islice(rows, HEADER_SEARCH_LINES) if any(cells)]
         if top:
             index, roles[sheet] = header_among((cells for _, cells in top), options)
-            headers[sheet] = top[index]
+            line, cells = top[index]
+            headers[sheet] = line, cells + [""] * (max(len(row) for _, row in top) - len(cells))
     if not headers:
         raise InputError(f"{path} is empty.")
     with_text = [sheet for sheet, (_, cells) in headers.items() if likely_columns(cells, "text", options.named["text"])]

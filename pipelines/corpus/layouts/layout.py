@@ -15,6 +15,8 @@ from gp_models.system.files import PathLike, as_path
 from pipelines.corpus.layouts.columns import column_named
 
 ROLES = "author", "name", "bio", "text", "title", "post_id", "date", "lang", "label"
+# In any table. A `retweet` of 1 may be a count.
+REPOST_FLAGS = {**dict.fromkeys(("is_retweet", "is_repost"), r"^(true|t|yes|1|1\.0)$"), "retweet": "^(true|yes)$"}
 
 
 def _check_pattern(pattern: str) -> str:
@@ -43,14 +45,19 @@ class Layout(BaseModel):
     about: str = ""
     recognise: list[Names] = []
     format: Literal["json", "table"] | None = None
+    # By a file's name, the files beside it that hold no posts.
+    companions: dict[str, Names] = {}
     # Where a JSON document keeps its records.
     rows: Names = []
     replies: str | None = None
     join: Join | None = None
     pieces: str | None = None
+    nulls: dict[str, str] = {}
     # Further rows of headers.
     header_rows: int = 0
     header_marks: dict[str, Pattern] = {}
+    header_sign: Pattern | None = None
+    wide_headers: bool = False
     # Of several columns for one role, each row takes the first that is not empty.
     author: Names = []
     name: Names = []
@@ -61,9 +68,11 @@ class Layout(BaseModel):
     date: Names = []
     lang: Names = []
     label: Names = []
+    if_no_author: str | None = None
     # What is not the author's own writing.
     repost: dict[str, Pattern] = {}
     notice: dict[str, Pattern] = {}
+    placeholders: list[Pattern] = []
     markup: Literal["html", "html if any", "entities", "none"] = "entities"
     escapes: bool = False
     quotations: list[Pattern] = []
@@ -75,7 +84,8 @@ class Layout(BaseModel):
 
 
 # Its roles go by their usual names. Without the space, ">" also starts an emoticon.
-PLAIN = Layout(id="table", markup="html if any", quotations=[r"(?m)^ *>+ .*$"])
+# Before a number it means "more than", unless a reply follows.
+PLAIN = Layout(id="table", markup="html if any", quotations=[r"(?m)^ *>+ (?:(?:[^\d\n].*)?$|.*\n)"])
 
 
 @cache

@@ -111,7 +111,6 @@ rtweet:
   post_id: status_id
   date: created_at
   lang: lang
-  repost: {is_retweet: '^(true|t|1)$'}
 
 # DocNow/twarc, twarc/expansions.py, and tweepy/tweepy, tweepy/tweet.py.
 x-v2:
@@ -119,9 +118,10 @@ x-v2:
   format: json
   rows: data
   join: {items: includes.users, key: id, by: author_id, into: author}
-  recognise: [id, author_id, text]
+  recognise: [id, [author_id, edit_history_tweet_ids], text]
   <<: &x-v2
     author: author_id
+    if_no_author: The X API names a tweet's author only on request. Collect the tweets with expansions=author_id.
     name: [author.name, author.username]
     bio: author.description
     text: [note_tweet.text, text]
@@ -147,7 +147,7 @@ x-v2-table:
   about: tweets from the X API v2, flattened by tweepy or pandas
   format: table
   recognise:
-    - author_id
+    - [author_id, edit_history_tweet_ids]
     - text
     - [referenced_tweets, edit_history_tweet_ids, public_metrics, public_metrics.retweet_count, note_tweet.text]
   <<: *x-v2
@@ -251,7 +251,7 @@ reddit:
   recognise:
     - author
     - [body, selftext]
-    - [selftext, subreddit, subreddit_id, link_id, created_utc, is_submitter]
+    - [selftext, subreddit, subreddit_id, link_id, created_utc, is_submitter, score]
   title: title
   <<: &reddit
     author: author
@@ -259,12 +259,16 @@ reddit:
     post_id: id
     date: [created_utc, created]
     repost: {crosspost_parent: '^t3_'}
-    notice:
-      author: &reddit-bots '^AutoModerator$|-ModTeam$'
-      body: &reddit-removal '^\[ ?Removed by Reddit .*\]$'
-      selftext: *reddit-removal
-    # `>!` opens a spoiler, which is the author's own.
-    quotations: &reddit-quotations ['(?m)^ *>(?:[^!\n].*)?$']
+    notice: {author: &reddit-bots '^AutoModerator$|-ModTeam$'}
+    # Redact overwrites a post with random words and this line.
+    placeholders: &reddit-placeholders
+      - '^\[ ?Removed by Reddit .*\]$'
+      - 'This post was mass deleted and anonymized with \[?Redact'
+    # `>!` opens a spoiler, and `>.<` or `>:(` is an emoticon. Markdown shows the lines right under a quotation as part
+    # of it. People type replies there too, so those lines are cut only where a paragraph of the author's follows.
+    quotations: &reddit-quotations
+      - '(?m)^ *> *[^\s!._:;<].*(?:\n *[^\s>*+#-].*)+\n\s*\n\b'
+      - '(?m)^ *>(?:[^!._:;<\n].*|[._]+(?:[^._<>\n].*)?)?$'
     replace: &reddit-markdown
       '&#x200B;|\x{200B}': ''
       '&nbsp;': ' '
@@ -290,8 +294,20 @@ reddit-submissions:
 reddit-comments:
   about: a table of Reddit comments, as from PRAW
   format: table
-  recognise: [author, body, [subreddit, subreddit_id, link_id, created_utc, is_submitter, submission_id]]
+  recognise: [author, body, [subreddit, subreddit_id, link_id, created_utc, is_submitter, submission_id, score]]
   <<: *reddit
+
+# The columns are those of saved tables, and were not checked against the package's own docs. A comment's id is only
+# its place in the thread.
+redditextractor:
+  about: Reddit comments or threads from the R package RedditExtractoR
+  format: table
+  recognise: [author, upvotes, golds, [comment, text]]
+  <<: *reddit
+  title: title
+  text: [comment, text]
+  post_id: []
+  date: [date, timestamp]
 
 # ---- ConvoKit
 
@@ -304,7 +320,8 @@ convokit-reddit:
     text: text
     post_id: id
     date: timestamp
-  notice: {speaker: *reddit-bots, user: *reddit-bots, text: *reddit-removal}
+  notice: {speaker: *reddit-bots, user: *reddit-bots}
+  placeholders: *reddit-placeholders
   quotations: *reddit-quotations
   replace: *reddit-markdown
 
@@ -313,6 +330,9 @@ convokit-reddit:
 convokit:
   about: utterances from ConvoKit
   recognise: [[speaker, user], text, [reply_to, root, meta]]
+  companions:
+    utterances.jsonl: &convokit-files [index.json, corpus.json, conversations.json, speakers.json, users.json]
+    utterances.json: *convokit-files
   <<: *convokit
 
 # ---- Chats
@@ -322,6 +342,7 @@ telegram:
   about: messages from Telegram Desktop's JSON export
   rows: [messages, chats.list.messages, left_chats.list.messages]
   pieces: text
+  nulls: {forwarded_from: Deleted Account}
   recognise: [type, text, [from_id, actor_id]]
   author: from_id
   name: from
@@ -348,9 +369,18 @@ messenger:
     is_unsent: '^true$'
     # Every deleted account has this one name.
     sender_name: '^(Facebook|Instagram) user$'
+    # A notice of a group's doings starts with a name, whose first and last words have no small initial.
     content: "^(Liked a message|You are now connected on Messenger\\.?\
       |(.{1,60} )?reacted \\S{1,40} to your message ?\
-      |.{1,60} sent an attachment\\.)$"
+      |.{1,60} sent an attachment\\.\
+      |(?-i:[^\\sa-z]\\S+(( \\S+){0,3} [^\\sa-z]\\S*)? \
+      ((added .{1,200} to|removed .{1,60} from|left|joined|created) the (group|chat|call|video (call|chat))\
+      |named the group .{1,200}|(changed|removed) the (group (photo|name)|(chat )?theme)( to .{1,200})?\
+      |(set|cleared) (the nickname for .{1,120}|(your|(his|her|their) own) nickname( to .{1,60})?)\
+      |set the (emoji|quick reaction) to .{1,40}|(pinned|unpinned|unsent) a message\
+      |started (an? (video |audio )?(call|chat)|sharing video)|missed (your|a) (video )?call( from .{1,60})?\
+      |sent a (photo|video|link|sticker|GIF|voice message|live location)|waved (at|hello to) .{1,60}\
+      |created a poll: .{1,200}|voted for .{1,200} in the poll(: .{1,200})?)\\.))$"
   markup: none
 
 # Tyrrrz/DiscordChatExporter: JsonMessageWriter.cs and MessageKind.cs. A kind without a name there is a number.
@@ -496,6 +526,8 @@ brandwatch:
     Engagement Type: '^(retweet|repost)$'
     Twitter Retweet of: '^http'
     X Repost of: '^http'
+  # A forum's quoted line, and the quoted tweet that is written after the author's own words.
+  quotations: ['(?m)^ *>+ (?:(?:[^\d\n].*)?$|.*\n)', '(?s)\bQT @\w+: .*']
 
 # ---- Surveys
 
@@ -508,9 +540,12 @@ qualtrics:
   header_rows: 2
   # In any language, the heading of a date has no digit.
   header_marks: {ResponseId: '^Response ?ID$|ImportId', StartDate: '^\D{6,}$'}
+  header_sign: '^\{"ImportId"|^Response ID$'
   author: ResponseId
   date: [RecordedDate, StartDate]
-  notice: {Status: 'Survey (Preview|Test)|Spam|^(1|2|8|9|12|17|40)$'}
+  notice: {Status: 'Survey (Preview|Test)|Spam|^(1|2|8|9|12|17|40)$', DistributionChannel: '^(preview|test)$'}
+  # A question that was seen, but not answered.
+  placeholders: ['^-99$']
 
 # Not checked against SurveyMonkey's own docs: the columns follow public scripts that read its exports.
 surveymonkey:
@@ -519,5 +554,7 @@ surveymonkey:
   recognise: [Respondent ID, Collector ID]
   header_rows: 1
   header_marks: {Respondent ID: '^$'}
+  # A question may have a column for each choice.
+  wide_headers: true
   author: Respondent ID
   date: Start Date

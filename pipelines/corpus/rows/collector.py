@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from gp_models.core.author import MAX_CHARACTERS, UNKNOWN_LANGUAGE, check_length
 from gp_models.errors import InputError
 from pipelines.corpus.base import Problems, Reading, language_code
-from pipelines.corpus.formats.table import Batch, Table, is_filled, matches
-from pipelines.corpus.layouts.layout import PLAIN
+from pipelines.corpus.formats.table import Batch, Table, is_filled, matches, trimmed
+from pipelines.corpus.layouts.layout import PLAIN, REPOST_FLAGS
 from pipelines.corpus.options import TableOptions
 from pipelines.corpus.rows.label_column import LabelColumn
 from pipelines.corpus.rows.numbering import FirstValues, Numbering, author_ids, grown
-from pipelines.corpus.rows.own_words import PLACEHOLDER, REPOSTS, as_plain_text, own_words
+from pipelines.corpus.rows.own_words import REPOSTS, as_plain_text, own_words, placeholder_pattern
 from pipelines.corpus.rows.post_store import SCHEMA, PostStore
 from pipelines.corpus.rows.roles import Roles
 
@@ -65,13 +65,14 @@ class Collector:
 
         is_kept = authors >= 0
         if not self._options.keep_reposts:
-            tally(REPOSTS, np.flatnonzero(is_repost := is_kept & roles.marked(batch, roles.layout.repost)))
+            is_repost = is_kept & roles.marked(batch, REPOST_FLAGS | roles.layout.repost)
+            tally(REPOSTS, np.flatnonzero(is_repost))
             is_kept &= ~is_repost
         languages = self.languages.of(batch.first_filled(roles.columns["lang"]), _named_language)
         post_ids = batch.first_filled(roles.columns["post_id"])
         for rows, texts in _texts(batch, roles, table.source):
             rows, texts = _where(is_kept[rows], rows, texts)
-            texts = own_words(texts, rows, roles.layout, self._options.keep_reposts, tally)
+            texts = own_words(texts, rows, roles.layout, self._options.keep_reposts, roles.has_feeds, tally)
             rows, texts = _where(is_filled(texts), rows, texts)
             self._check_lengths(authors[rows], texts)
             self.posts.add(pa.record_batch([authors[rows], texts, post_ids.take(rows), languages[rows]], SCHEMA))
@@ -125,7 +126,10 @@ def _texts(batch: Batch, roles: Roles, source: str) -> Iterator[tuple[np.ndarray
     """For each column that gives posts, their rows and texts."""
     headers = roles.columns["text"]
     if is_composed := len(headers) != 1 or bool(roles.columns["title"]):
-        yield np.arange(batch.size), _composed(batch, roles.columns["title"], headers)
+        yield (
+            np.arange(batch.size),
+            _composed(batch, roles.columns["title"], headers, placeholder_pattern(roles.layout)),
+        )
     for header in roles.more_texts if is_composed else headers + roles.more_texts:
         rows, texts = batch.items(header)
         if texts.null_count:
@@ -134,13 +138,13 @@ def _texts(batch: Batch, roles: Roles, source: str) -> Iterator[tuple[np.ndarray
         yield rows, texts
 
 
-def _composed(batch: Batch, title_headers: list[str], text_headers: list[str]) -> pa.StringArray:
+def _composed(batch: Batch, title_headers: list[str], text_headers: list[str], placeholder: str) -> pa.StringArray:
     """A title goes only with the last of the text columns: beside a comment, it is that of someone else's thread."""
     titles, last = batch.first_filled(title_headers), batch.first_filled(text_headers[-1:])
     if (has_title := is_filled(titles)).any():
         # The title is still the author's own where the text was removed.
-        last = pc.if_else(has_title & matches(last, PLACEHOLDER), "", last)
-        last = pc.utf8_trim_whitespace(pc.binary_join_element_wise(titles, last, "\n"))
+        last = pc.if_else(has_title & matches(last, placeholder), "", last)
+        last = trimmed(pc.binary_join_element_wise(titles, last, "\n"))
     earlier = batch.first_filled(text_headers[:-1])
     return pc.if_else(is_filled(earlier), earlier, last)
 

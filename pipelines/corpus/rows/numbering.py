@@ -14,6 +14,12 @@ from pipelines.corpus.formats.table import Batch, as_list, is_filled, matches
 _ROUNDED_NUMBER = r"^(\d([.,]\d+)?[eE]\+\d\d|\d\.\d+[eE]\d\d|\d{16,}\.0+)$"
 # Our own CSV files put an apostrophe before "@name", which a spreadsheet would otherwise run as a formula.
 _FORMULA_GUARD = r"^'([=+\-@])"
+# pandas writes 101 as 101.0 once its column has a gap.
+_WHOLE_FLOAT = r"^(-?[1-9]\d*|0)\.0$"
+# Reddit's word for a deleted account, and what Python prints for a missing value.
+_NOBODY = pa.array(["[deleted]", "None", "nan", "<NA>"])
+_SPREADSHEET_DIGITS = 15
+_LEAST_CHANCE = 0.002
 
 
 class Numbering:
@@ -70,7 +76,7 @@ def author_ids(batch: Batch, headers: Sequence[str], source: str) -> pa.Dictiona
     """Each row's, and "" for a row without one."""
     encoded = batch.first_filled(headers).dictionary_encode()
     ids = encoded.dictionary
-    if matches(ids, r"^[\['\d]").any():
+    if matches(ids, r"^[-'\d]").any():
         if (is_rounded := matches(ids, _ROUNDED_NUMBER)).any():
             row = int(np.argmax(is_rounded[encoded.indices.to_numpy()]))
             raise InputError(
@@ -78,7 +84,25 @@ def author_ids(batch: Batch, headers: Sequence[str], source: str) -> pa.Dictiona
                 "a number, which merges different authors. Export the table again, with that column as text."
             )
         ids = pc.replace_substring_regex(ids, _FORMULA_GUARD, r"\1")
-        ids = pc.if_else(pc.equal(ids, "[deleted]"), "", ids)
+        ids = pc.replace_substring_regex(ids, _WHOLE_FLOAT, r"\1")
+    ids = pc.if_else(pc.is_in(ids, _NOBODY), "", ids)
     if not pc.all(pc.string_is_ascii(ids)).as_py():
         ids = pc.utf8_normalize(ids, "NFC")
     return pa.DictionaryArray.from_arrays(encoded.indices, ids)
+
+
+def refuse_ids_rounded_to_zeros(ids: Sequence[str], source: str) -> None:
+    """A spreadsheet keeps 15 digits of a number, and may write zeros for the rest."""
+    long_ids = [author_id for author_id in ids if len(author_id) > _SPREADSHEET_DIGITS and author_id.isdecimal()]
+    if not (rounded := [author_id for author_id in long_ids if not author_id[_SPREADSHEET_DIGITS:].strip("0")]):
+        return
+    from scipy.stats import poisson
+
+    # A last digit is 0 in one id of five, not of ten, since many ids are multiples of a power of two.
+    expected = sum(0.2 ** (len(author_id) - _SPREADSHEET_DIGITS) for author_id in long_ids)
+    if poisson.sf(len(rounded) - 1, expected) < _LEAST_CHANCE:
+        raise InputError(
+            f"In {source}, {len(rounded):,} of {len(long_ids):,} long author ids have only zeros after the 15th digit, "
+            f"such as {rounded[0]}. A spreadsheet rounds ids so, which merges different authors. Export the table "
+            "again with that column as text, or name another with --author-column."
+        )

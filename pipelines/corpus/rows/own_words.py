@@ -12,7 +12,8 @@ from pipelines.corpus.layouts.layout import Layout
 
 REPOSTS = "Reposts left out (see --keep-reposts)"
 _RETWEET = r"^RT:? ?@\w"
-PLACEHOLDER = (
+_RETWEET_LINE = rf"(?m){_RETWEET}.*\n?"
+_PLACEHOLDER = (
     r"(?i)^(\[ ?(deleted|removed|unavailable|deleted by user|removed by \w+) ?\]|<media omitted>"
     r"|this message was deleted\.?)$"
 )
@@ -23,13 +24,21 @@ _UNREADABLE_ESCAPE = r"(<[0-9a-f]{2}>){3}|\\u[0-9a-fA-F]{4}|\\x[89a-f][0-9a-f]\\
 Tally = Callable[[str, np.ndarray], None]
 
 
+def placeholder_pattern(layout: Layout) -> str:
+    return _any_of([_PLACEHOLDER, *layout.placeholders])
+
+
 def own_words(
-    posts: pa.StringArray, rows: np.ndarray, layout: Layout, keep_reposts: bool, tally: Tally
+    posts: pa.StringArray, rows: np.ndarray, layout: Layout, keep_reposts: bool, are_feeds: bool, tally: Tally
 ) -> pa.StringArray:
-    """A post of which nothing is left becomes empty. `rows` are the posts' rows in their table."""
+    """A post of which nothing is left becomes empty. `rows` are the posts' rows in their table.
+
+    If they `are_feeds`, each line is a post of its own, so a retweet ends with its line.
+    """
     has_html = layout.markup in ("html", "html if any")
     quotations = layout.quotations + [_MARKED_QUOTATION] * (layout.markup == "html" or bool(layout.pieces))
-    signs = [_RETWEET, PLACEHOLDER, _UNREADABLE_ESCAPE, markup.DOUBLE_ENCODED, markup.R_ESCAPE, markup.ENTITY]
+    placeholder, retweet = placeholder_pattern(layout), _RETWEET_LINE if are_feeds else _RETWEET
+    signs = [retweet, placeholder, _UNREADABLE_ESCAPE, markup.DOUBLE_ENCODED, markup.R_ESCAPE, markup.ENTITY]
     signs += [
         *quotations,
         *layout.replace,
@@ -37,7 +46,7 @@ def own_words(
         *[markup.BACKSLASH_ESCAPE] * layout.escapes,
     ]
     # Most posts need nothing, which one pass shows.
-    is_touched = matches(posts, "|".join(f"(?:{sign})" for sign in signs))
+    is_touched = matches(posts, _any_of(signs))
     if not is_touched.any():
         return posts
 
@@ -45,12 +54,13 @@ def own_words(
         tally(kind, rows[is_touched][mask])
 
     texts = as_plain_text(posts.filter(is_touched), layout, tally_among_touched)
-    for kind, pattern in {"Placeholders of deleted posts left out": PLACEHOLDER, REPOSTS: _RETWEET}.items():
-        if kind != REPOSTS or not keep_reposts:
-            tally_among_touched(kind, is_left_out := matches(texts, pattern))
-            texts = pc.if_else(is_left_out, "", texts)
+    tally_among_touched("Placeholders of deleted or missing posts left out", is_gone := matches(texts, placeholder))
+    texts = pc.if_else(is_gone, "", texts)
+    if not keep_reposts:
+        tally_among_touched(REPOSTS, is_repost := matches(texts, retweet))
+        texts = pc.replace_substring_regex(texts, retweet, "") if are_feeds else pc.if_else(is_repost, "", texts)
     if quotations:
-        pattern = "|".join(f"(?:{quotation})" for quotation in quotations)
+        pattern = _any_of(quotations)
         tally_among_touched("Posts from which a quotation was cut", matches(texts, pattern))
         texts = pc.replace_substring_regex(texts, pattern, "")
     for pattern, replacement in layout.replace.items():
@@ -71,10 +81,15 @@ def as_plain_text(texts: pa.StringArray, layout: Layout, tally: Tally = lambda k
         r"Posts with escapes such as <ed><a0> or \u00e9 in place of characters", matches(repaired, _UNREADABLE_ESCAPE)
     )
     if layout.markup == "none":
-        return repaired
+        return pc.utf8_trim_whitespace(repaired)
     is_html = matches(repaired, _html_sign(layout)) & (layout.markup != "entities")
     texts = _rewritten(repaired, matches(repaired, markup.ENTITY) & ~is_html, markup.unescape_entities)
-    return pc.utf8_trim_whitespace(_rewritten(texts, is_html, markup.html_as_text))
+    as_text = markup.html_as_text if layout.markup == "html" else markup.text_with_tags_as_text
+    return pc.utf8_trim_whitespace(_rewritten(texts, is_html, as_text))
+
+
+def _any_of(patterns: list[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
 
 
 def _html_sign(layout: Layout) -> str:

@@ -1,17 +1,21 @@
 """Which of a table's columns has which role: by the user's word, by its layout, or by the usual names."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from gp_models.errors import InputError
 from pipelines.corpus.formats.table import Batch, Table, is_filled, matches
 from pipelines.corpus.layouts.columns import column_named, columns_named, is_guess, likely_columns, listed
-from pipelines.corpus.layouts.layout import PLAIN, ROLES, Layout, layout_of
+from pipelines.corpus.layouts.layout import PLAIN, ROLES, Layout, built_in_layouts, candidate_layouts, layout_of
 from pipelines.corpus.options import TableOptions
 
 _NUMBER = r"^[-+]?[\d.,]+$"
+# An inner object, or a list of them, as Python or JSON prints it.
+_PRINTED_OBJECT = r"""^\[?\{['"][^'"]+['"]:"""
+_THREE_LINES = r"\n.+\n+."
 # Where several columns might have one of these roles, the user must choose.
 _CHOSEN_ROLES = "author", "text", "label", "lang"
 
@@ -31,7 +35,8 @@ class OtherRoles(Exception):
 class Roles:
     """Each role's `columns`, of which a row takes the first that is not empty. `more_texts` each give another post.
 
-    `guessed` are the roles whose column might as well mean something else.
+    `guessed` are the roles whose column might as well mean something else. In a table that `has_feeds`, a row
+    holds all of an author's posts, a line each.
     """
 
     layout: Layout
@@ -39,6 +44,7 @@ class Roles:
     columns: dict[str, list[str]]
     more_texts: list[str]
     guessed: list[str]
+    has_feeds: bool = False
 
     @property
     def other_columns(self) -> list[str]:
@@ -64,20 +70,50 @@ def batches_with_roles(
 ) -> Iterator[tuple[Batch, Roles]]:
     """Without any further rows of headers. `known_headers` are those that an earlier attempt met."""
     roles, questions, first = None, dict(table.questions), None
+    signed_layout = None
     for batch in table.batches():
         if not batch.size:
             continue
+        if roles is None and not table.is_json:
+            signed_layout = _layout_by_header_sign(batch, options)
+        if (roles.layout if roles else layout_of(batch.headers, table.is_json, options.layout)).wide_headers:
+            batch = batch.with_wide_headers()
         if roles is None or not set(batch.headers) <= set(roles.headers):
             earlier = roles.headers if roles else list(known_headers)
             headers = earlier + [header for header in batch.headers if header not in earlier]
-            layout = layout_of(headers, table.is_json, options.layout)
+            layout = signed_layout or layout_of(headers, table.is_json, options.layout)
             if first is None:
                 first = batch = _below_headers(batch, layout, questions)
-            later = _Finder(table.source, headers, questions, first, layout, options, required).roles()
+            try:
+                later = _Finder(table.source, headers, questions, first, layout, options, required).roles()
+            except NoTextColumn:
+                _refuse_printed_objects(batch, _holders_of_text(layout), table)
+                raise
             if roles and _essentials(later) != _essentials(roles):
                 raise OtherRoles(table.source, headers)
             roles = later
+        _refuse_printed_objects(batch, roles.columns["author"], table)
+        if roles.columns["text"] and not options.text_columns:
+            _refuse_printed_objects(batch, _holders_of_text(roles.layout) - set(roles.columns["text"]), table)
         yield batch, roles
+
+
+def _holders_of_text(layout: Layout) -> set[str]:
+    """The keys under which an export's JSON has posts. A plain table may be the flattened form of any export."""
+    layouts = built_in_layouts().values() if layout is PLAIN else [layout]
+    return {name.partition(".")[0] for each in layouts for name in each.text if "." in name} | set(layout.rows)
+
+
+def _refuse_printed_objects(batch: Batch, names: Collection[str], table: Table) -> None:
+    """Saving JSON records as a flat table prints each inner object into one cell."""
+    for header in () if table.is_json else (header for header in batch.headers if header in names):
+        if (is_object := matches(batch.column(header), _PRINTED_OBJECT)).any():
+            raise InputError(
+                f"Line {batch.lines[int(is_object.argmax())]} of {table.source} has a whole object in the column "
+                f"{header!r}, as when pandas saves JSON records as a table, so authors or posts lie hidden in it. Read "
+                "the JSON itself, or save the records unflattened, with to_json('posts.jsonl', orient='records', "
+                "lines=True)."
+            )
 
 
 def _essentials(roles: Roles) -> tuple[object, ...]:
@@ -87,10 +123,24 @@ def _essentials(roles: Roles) -> tuple[object, ...]:
     return roles.layout.id, bool(roles.columns["author"])
 
 
+def _layout_by_header_sign(batch: Batch, options: TableOptions) -> Layout | None:
+    """A survey that was cut to a few columns is still known by its further rows of headers."""
+    return next((layout for layout in candidate_layouts(options.layout) if _signed_rows(batch, layout)), None)
+
+
+def _signed_rows(batch: Batch, layout: Layout) -> int:
+    """How many rows there are up to the last that has the layout's `header_sign`."""
+    if not layout.header_sign:
+        return 0
+    top = replace(batch, cells=lambda header: batch.cells(header)[: layout.header_rows])
+    found = (np.flatnonzero(matches(top.column(header), layout.header_sign)) for header in batch.headers)
+    return max((int(row) + 1 for rows in found for row in rows), default=0)
+
+
 def _below_headers(batch: Batch, layout: Layout, questions: dict[str, str]) -> Batch:
     """Fills in `questions` from the first of a survey's further rows of headers."""
     is_header = Roles(layout, batch.headers, {}, [], []).marked(batch, layout.header_marks)[: layout.header_rows]
-    if count := int(np.cumprod(is_header).sum()):
+    if count := max(int(np.cumprod(is_header).sum()), _signed_rows(batch, layout)):
         questions.update((header, batch.column(header)[0].as_py()) for header in batch.headers)
     return batch.without_first(count) if count else batch
 
@@ -122,10 +172,23 @@ class _Finder:
         if options.no_profile:
             columns["name"] = columns["bio"] = []
         more_texts = [self._columns("text", name)[0] for name in options.text_columns[1:]]
+        if self.layout.if_no_author and not columns["author"]:
+            raise InputError(
+                f"{self.source} has no author column. {self.layout.if_no_author} Or name one with --author-column."
+            )
         for role in self.required:
             if not columns[role] and not (role == "text" and columns["title"]):
                 raise self._missing(role, f"{role} column")
-        return Roles(self.layout, self.headers, columns, more_texts, guessed)
+        return Roles(self.layout, self.headers, columns, more_texts, guessed, self._has_feeds(columns))
+
+    def _has_feeds(self, columns: Mapping[str, list[str]]) -> bool:
+        """Whether no author has a second row, and at least half of the texts have three lines or more."""
+        if self.layout is not PLAIN or not columns["text"]:
+            return False
+        authors, texts = (self.sample.first_filled(columns[role]) for role in ("author", "text"))
+        authors = authors.filter(is_filled(authors))
+        long_texts = int(matches(texts, _THREE_LINES).sum())
+        return len(pc.unique(authors)) == len(authors) and 2 * long_texts >= int(is_filled(texts).sum()) > 0
 
     def _columns(self, role: str, named: str | None) -> list[str]:
         if named:
@@ -142,6 +205,9 @@ class _Finder:
             self.layout is PLAIN or role in ("label", "lang") or not (self.layout.recognise or self.layout.author)
         )
         found = likely_columns(self.headers, role) if is_looked_for else []
+        if role == "author" and not is_looked_for:
+            # An export may have lost its own column, and been given another.
+            found = [header for header in likely_columns(self.headers, role) if not is_guess(header, role)]
         return self._only(role, found) if role in _CHOSEN_ROLES else found[:1]
 
     def _usual_text_columns(self) -> list[str]:

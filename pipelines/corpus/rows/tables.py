@@ -15,10 +15,11 @@ from pipelines.corpus.base import Corpus, Problems, clean, language_code
 from pipelines.corpus.formats.table import Batch, Table, as_list, is_filled
 from pipelines.corpus.label_map import READ_AS_NO_LABEL
 from pipelines.corpus.layouts.columns import column_named, column_to_group_by
+from pipelines.corpus.layouts.layout import PLAIN
 from pipelines.corpus.options import TableOptions
 from pipelines.corpus.rows.collector import Collector, row_ids
 from pipelines.corpus.rows.label_column import TwoLabels
-from pipelines.corpus.rows.numbering import grown
+from pipelines.corpus.rows.numbering import grown, refuse_ids_rounded_to_zeros
 from pipelines.corpus.rows.roles import NoTextColumn, OtherRoles, Roles, batches_with_roles
 
 Item = TypeVar("Item")
@@ -43,16 +44,21 @@ class _Tables:
         self._source, self._tables, self._options, self._known_headers = source, tables, options, known_headers
         self._problems, self._has_counted_repeats = Problems(), False
         self._rows = rows = Collector(source, options, self._problems)
+        roles_by_table = {}
         for table, batch, roles, ids in _one_ahead(self._batches(self._problems)):
             rows.add(batch, roles, ids, table)
-            known_headers[table.source] = roles.headers
+            known_headers[table.source], roles_by_table[table.source] = roles.headers, roles
+        _compare_author_columns(roles_by_table, self._problems)
         rows.posts.finish_run()
         self._ids = rows.authors.texts
         if not self._ids:
             place = rows.first_row_without_author
             raise InputError(f"{place} has no author, and nor has any other." if place else f"{source} has no rows.")
+        refuse_ids_rounded_to_zeros(self._ids, source)
         if "NA" in self._ids:
             self._problems.add("Authors whose id is R's sign for a missing value, and who may be several people", "NA")
+        for name in _spelled_out_beside_codes(rows.languages.texts):
+            self._problems.add("Languages named in words, which do not join their codes such as en", name)
         self._labels, self._task = self._read_labels()
         self._profiles = {role: values.by_author(len(self._ids)) for role, values in rows.profiles.items()}
         self._columns = {header: values.by_author(len(self._ids)) for header, values in rows.other_columns.items()}
@@ -156,6 +162,33 @@ class _Tables:
             for author_id, *lists in zip(as_list(ids.cast(pa.string())), *columns, strict=True):
                 for combination in product(*lists) if author_id else ():
                     yield author_id, list(map(clean, combination))
+
+
+def _compare_author_columns(roles_by_table: dict[str, Roles], problems: Problems) -> None:
+    """A person who has an id in one table and a name in another would become two authors."""
+    chosen = {source: roles.columns["author"][0] for source, roles in roles_by_table.items() if roles.columns["author"]}
+    # A table for each of the columns, however its header is spelled.
+    examples: dict[str, str] = {}
+    for source, header in chosen.items():
+        examples.setdefault(column_named(list(examples), header) or header, source)
+    if len(examples) < 2:
+        return
+    for (source, own), (header, other) in product(chosen.items(), examples.items()):
+        roles = roles_by_table[source]
+        namesake = column_named(roles.headers, header)
+        if namesake not in (None, own) and (roles.layout is PLAIN or column_named(roles.layout.name, header)):
+            raise InputError(
+                f"{source} names its authors by {own}, but {other} by {header}, which would split a person in two. "
+                f"Name a column that all tables have with --author-column, such as {header}."
+            )
+    for header, source in examples.items():
+        kind = "Different author columns, in which a person must have the same id to be one author"
+        problems.add(kind, f"{header} in {source.rpartition('/')[2]}")
+
+
+def _spelled_out_beside_codes(languages: list[str]) -> list[str]:
+    names = [language for language in languages if len(language) > 3]
+    return names if len(names) < len(languages) else []
 
 
 def _repeated_rows(posts: pa.Table) -> np.ndarray:

@@ -230,6 +230,11 @@ CASES = [
     Case("reddit-comments", "csv", [
         "id,author,title,body,subreddit", f"c1,heron,{THEIRS},{PLUM},gardening", f"c2,,{THEIRS},{FERRY},gardening",
     ], {"heron": ([PLUM],)}),
+    Case("redditextractor", "csv", [
+        "url,author,date,score,upvotes,golds,comment,comment_id",
+        ["u", "heron", "2024-01-02", 1, 1, 0, f"&gt;{THEIRS}\n\n{PLUM}", "1"],
+        "u,AutoModerator,2024-01-02,1,1,0,Please read the rules,1_1",
+    ], {"heron": ([PLUM],)}),
     Case("convokit-reddit", "jsonl", [
         {"id": "u1", "user": "heron", "root": "u0", "text": f"&gt; {THEIRS}\n\n{PLUM}", "meta": {"subreddit": "a"}},
     ], {"heron": ([PLUM],)}),

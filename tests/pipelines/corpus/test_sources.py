@@ -88,6 +88,7 @@ def test_a_folder_or_a_pattern_of_tables_is_one_corpus_and_names_what_it_leaves_
     assert summary(corpus) == EXPECTED
     assert [problem.rpartition(": ")[2] for problem in corpus.problems] == [
         f"1 ({tmp_path}/users.csv)",
+        "2 (author in 1.csv, user in 2.jsonl)",
         "2 (README.txt, logo.png)",
     ]
     assert summary(read_corpus(tmp_path / "**/[12].*")) == EXPECTED
