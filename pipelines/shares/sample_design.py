@@ -21,7 +21,7 @@ def withheld_for_design(places: np.ndarray, members: Mapping[str | None, np.ndar
     groups = {name: rows for name, rows in members.items() if name is not None}
     uneven = _uneven_rates(is_drawn, groups)
     memberships = np.bincount(np.concatenate(list(members.values()))) - 1
-    withheld = {}
+    withheld: dict[str | None, Estimate] = {}
     for name, rows in members.items():
         drawn = places[rows][is_drawn[rows]]
         if len(drawn) == len(rows):
