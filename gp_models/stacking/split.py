@@ -31,7 +31,7 @@ def assign_folds(
             assigned[rows[test]] = fold
         mains = main_accounts[has_text[main_accounts]]
         if np.ptp(np.bincount(assigned[mains])) > 1 + _UNEVEN * len(mains) / folds:
-            # Only as a fallback, since it is a thousand times slower. Shuffling the ids makes it depend on the seed.
+            # Only as a fallback, since it is far slower. Shuffling the ids makes it depend on the seed.
             shuffled_ids = np.random.default_rng(seed).permutation(len(labels))[mains]
             for fold, (_, test) in enumerate(StratifiedGroupKFold(folds).split(mains, labels[mains], shuffled_ids)):
                 assigned[mains[test]] = fold

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import TypedDict
 
 import numpy as np
@@ -18,6 +17,7 @@ from pipelines.compute.options import Options
 from pipelines.corpus import Authors, Corpus, as_corpus
 from pipelines.corpus.base import Problems
 from pipelines.corpus.leaks import AuthorHashes, report_duplicates
+from pipelines.corpus.odd_labels import OWN_CLASSES, TYPOS, meant_by_typo
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.stages.photos import Digests, digest
 from pipelines.stages.training_sets import TooFewAuthors, check_enough_authors, rare_label_problem, rare_labels
@@ -152,13 +152,10 @@ def _check_labels(counts: Counter[str], corpus: Corpus) -> None:
         spellings = {other: other for other, authors in commonest if authors > count}
         spellings |= _USUAL_SPELLINGS if corpus.task.is_gender else {}
         case = f"{label!r} ({count})"
-        # Bands such as 18-24 and 18-29 look alike on purpose.
-        if not any(map(str.isdigit, label)) and (close := get_close_matches(label, spellings, 1, 0.74)):
-            corpus.problem_log.add(
-                "Labels that look like typos (see --label-map)", f"{case} for {spellings[close[0]]!r}"
-            )
+        if meant := meant_by_typo(label, spellings):
+            corpus.problem_log.add(TYPOS, f"{case} for {meant!r}")
         elif corpus.task.is_gender and not ({FEMALE, MALE} <= counts.keys() and any(map(str.isalpha, label))):
-            corpus.problem_log.add("Labels that are each a class of their own, unless --label-map recodes them", case)
+            corpus.problem_log.add(OWN_CLASSES, case)
 
 
 def _check_language(lang: str, authors: list[Author], letters: list[Counter[str]], problems: Problems) -> None:

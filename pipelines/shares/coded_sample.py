@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from itertools import groupby
 from typing import Self
 
 from gp_models.errors import InputError
 from pipelines.corpus.base import Problems
 from pipelines.corpus.labels import ORDER_COLUMN, Labels
+from pipelines.corpus.odd_labels import OWN_CLASSES, TYPOS, meant_by_typo
 
 # Chance hardly ever puts this many labels in one run each.
 _FEWEST_TO_LOOK_SORTED = 20
-_TYPO_LIKENESS = 0.74
 
 
 @dataclass(frozen=True)
@@ -53,11 +52,10 @@ class CodedSample:
         self.labels.note_unknown_values(problems)
         for label in sorted(counts.keys() - set(known)):
             case = f"{label!r} ({counts[label]})"
-            # Bands such as 18-24 and 18-29 look alike on purpose.
-            if not any(map(str.isdigit, label)) and (close := get_close_matches(label, known, 1, _TYPO_LIKENESS)):
-                problems.add("Labels that look like typos (see --label-map)", f"{case} for {close[0]!r}")
+            if meant := meant_by_typo(label, dict(zip(known, known, strict=True))):
+                problems.add(TYPOS, f"{case} for {meant!r}")
             else:
-                problems.add("Labels that are each a class of their own, unless --label-map recodes them", case)
+                problems.add(OWN_CLASSES, case)
 
     def counts(self, ids: set[str]) -> dict[str, int]:
         """How the reached rows with these ids were coded."""

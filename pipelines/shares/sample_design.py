@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from gp_models.estimates.estimate import Estimate
 from pipelines.corpus.labels import ORDER_COLUMN
@@ -48,6 +47,8 @@ def _uneven_rates(is_drawn: np.ndarray, groups: Mapping[str, np.ndarray]) -> str
     """What to tell the user, if a group has more or fewer drawn authors than chance allows."""
     if len(groups) < 2:
         return None
+    from scipy.stats import hypergeom
+
     sizes, drawn = np.transpose([(len(rows), is_drawn[rows].sum()) for rows in groups.values()])
     by_chance = hypergeom(len(is_drawn), is_drawn.sum(), sizes)
     chances = 2 * np.minimum(by_chance.cdf(drawn), by_chance.sf(drawn - 1))
