@@ -169,9 +169,10 @@ def test_labels_that_are_no_random_sample_or_no_ones_are_not_believed(run, tmp_p
 def test_with_a_sample_no_group_falls_back_on_a_model_that_the_labels_contradict(run, tmp_path):
     authors = [replace(each, columns={"part": str(row % 6)}) for row, each in enumerate(POOL[:300])]
     chosen = random.Random(0).sample([each for each in authors if each.columns["part"] != "5"], 60)
-    (file := tmp_path / "labels.csv").write_text("author,gender\n" + "".join(f"{each.id},firm\n" for each in chosen))
-    *labelled, last = pipelines.prevalence(run, authors, by="part", labels=file)["groups"]
-    assert [own["shares"]["firm"]["estimate"] for own in labelled] == [1] * 5
+    rows = "".join(f"{each.id},{'firm' if each.columns['part'] != '0' else each.label}\n" for each in chosen)
+    (file := tmp_path / "labels.csv").write_text(f"author,gender\n{rows}")
+    _, *labelled, last = pipelines.prevalence(run, authors, by="part", labels=file)["groups"]
+    assert [own["shares"]["firm"]["estimate"] for own in labelled] == [1] * 4
     assert last["status"] == "withheld"
     with pytest.raises(InputError, match="perhaps your labels"):
         pipelines.prevalence(run, authors, file)
