@@ -14,7 +14,8 @@ from gp_models.per_language import PerLanguageModel
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from gp_models.training.duplicates import ItemIndex, Items, find_main_accounts
-from gp_models.training.out_of_fold import cross_validate
+from gp_models.training.out_of_fold import OutOfFold
+from gp_models.training.stored_authors import StoredAuthors
 from gp_models.training.training_set import TrainingSet, runner_up_label_count
 from gp_models.view import Head, encode_labels
 
@@ -46,10 +47,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, samples: Iterable[Sample], labels: ArrayLike) -> Self:
         self.recipe_, authors = Recipe.configure(self.model, self.settings), self._authors(samples)
         self.classes_, targets = encode_labels(labels, len(authors))
-        self.stacked_ = self._fit_stacked(authors, targets) if self.recipe_.is_stacked else None
+        stored = StoredAuthors(authors)
+        self.stacked_ = self._fit_stacked(stored, targets) if self.recipe_.is_stacked else None
         self.heads_: dict[str, Head] = self.stacked_.text_heads[0] if self.stacked_ else {}
         for view in () if self.stacked_ else self.recipe_.text_views:
-            features = view.extractor().extract_for_training(authors, Pretrained())
+            features = TrainingSet.in_one_fold(self._lang, stored, targets).view_data(view, Pretrained()).features
             self.heads_[view.name] = view.head(self.seed).fit(features, targets)
         return self
 
@@ -66,17 +68,21 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         likeliest = self.predict_proba(samples).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _fit_stacked(self, authors: list[Author], targets: np.ndarray) -> PerLanguageModel | None:
+    def _fit_stacked(self, authors: StoredAuthors, targets: np.ndarray) -> PerLanguageModel | None:
         """None where there are too few authors for two folds."""
-        recipe, has_text = self.recipe_, np.array([author.has_text for author in authors])
+        recipe, has_text = self.recipe_, authors.has_text
         main_accounts = find_main_accounts([ItemIndex(Items.of_posts(authors), "posts")], has_text)
         if (folds := min(_FOLDS, runner_up_label_count(targets, main_accounts, has_text))) < 2:
             return None
         data = TrainingSet.in_folds(self._lang, authors, targets, main_accounts, folds, self.seed)
         data = data.with_shortened_copies(recipe.copies, self.seed)
-        view_data = [data.view_data(view, Pretrained()) for view in recipe.text_views]
-        heads = {extracted.view.name: extracted.fit(data.split.refit, self.seed)[0] for extracted in view_data}
-        return cross_validate(data, recipe, view_data, range(folds), Pretrained(), self.seed).model([heads])
+        refit = data.split.refit
+        fitted = {
+            view.name: data.view_data(view, Pretrained()).fit_all([*range(folds), refit], [refit], self.seed)
+            for view in recipe.text_views
+        }
+        out_of_fold = OutOfFold.of_views(data, recipe, fitted, range(folds), Pretrained(), self.seed)
+        return out_of_fold.model([{name: view.head(refit) for name, view in fitted.items()}])
 
     @property
     def _lang(self) -> str:

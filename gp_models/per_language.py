@@ -56,7 +56,8 @@ class PerLanguageModel:
         lengths = usable_lengths(letters, self.stack.scripts)
         calibrated = np.mean([self.stack.calibration.probabilities(np.dstack(scores), lengths) for scores in by_fit], 0)
         uncalibrated = np.mean([self.recipe.uncalibrated(scores) for scores in by_fit], axis=0)
-        return TextScores(calibrated, uncalibrated, lengths, why_unusable(authors, letters, lengths))
+        has_text = np.array([author.has_text for author in authors], bool)
+        return TextScores(calibrated, uncalibrated, lengths, why_unusable(has_text, letters, lengths))
 
     def answer(self, authors: Sequence[Author], text: TextScores, pretrained: Pretrained) -> Answers:
         """Combines the text's scores with those of the other views."""

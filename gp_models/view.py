@@ -5,8 +5,9 @@ The head is fitted on those features, and sees only its fold's training authors.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -20,21 +21,21 @@ from gp_models.core.settings import build, setting_names
 from gp_models.errors import InputError
 from gp_models.pretrained.encoders import EncoderSettings
 from gp_models.pretrained.outputs import Pretrained
+from gp_models.shards.rows import Rows, Shards
+from gp_models.shards.terms import CommonTerms, TermSource
+from gp_models.shards.workspace import Job, Parts, Result
 
 TEXT, PHOTOS = "text", "photos"
 
 
-class Features(Protocol):
-    """A row per author. The Arrow tables of batches that were extracted apart can be joined, and read as one."""
+class Features(Rows, Protocol):
+    """A row per author."""
 
-    def __len__(self) -> int: ...
+    def term_sources(self) -> Mapping[str, TermSource]:
+        """Its terms by kind. A head that streams gets those that are common among all shards."""
 
-    def __getitem__(self, rows: np.ndarray) -> Self: ...
-
-    def to_arrow(self) -> pa.Table: ...
-
-    @classmethod
-    def from_arrow(cls, table: pa.Table) -> Self: ...
+    def as_shard(self) -> Self:
+        """Without what only served to spell those terms."""
 
 
 F = TypeVar("F", bound=Features)
@@ -49,12 +50,11 @@ class ArrayFeatures:
     def __getitem__(self, rows: np.ndarray) -> Self:
         return type(self)(*(values[rows] for values in vars(self).values()))
 
-    def to_arrow(self) -> pa.Table:
-        return pa.table({name: list(values) for name, values in vars(self).items()})
+    def term_sources(self) -> Mapping[str, TermSource]:
+        return {}
 
-    @classmethod
-    def from_arrow(cls, table: pa.Table) -> Self:
-        return cls(*(np.stack(column.to_numpy()) for column in table.columns))
+    def as_shard(self) -> Self:
+        return self
 
 
 class Extractor(ABC, Generic[F]):
@@ -75,6 +75,10 @@ class Extractor(ABC, Generic[F]):
     def extract_variants(self, variants: Sequence[Author], original: F, pretrained: Pretrained) -> F:
         """For many small variants of one author, whose features are `original`."""
         return self.extract(variants, pretrained)
+
+    def extras(self, common_terms: Mapping[str, CommonTerms]) -> Any:
+        """What a head that streams needs besides the shards, such as word vectors."""
+        return None
 
     def files_read(self) -> list[UPath]:
         """The files that training needs besides the corpus."""
@@ -100,12 +104,21 @@ class Head(ABC, Generic[F]):
     A head may hold several models, called its members. The stack weighs their scores.
     """
 
+    # Whether it has its own `learn_from_shards`. Otherwise it gets all authors in one shard, in memory.
+    streams: ClassVar[bool] = False
     classes_: np.ndarray
 
-    def fit(self, features: F, labels: ArrayLike) -> Self:
+    def fit(self, features: F | Shards[F], labels: ArrayLike) -> Self:
         self.classes_, targets = encode_labels(labels, len(features))
-        self.learn(features, targets)
+        if not isinstance(features, Shards):
+            sources = features.term_sources() if self.streams else {}
+            common_terms = {kind: CommonTerms.of(source) for kind, source in sources.items()}
+            features = replace(Shards.of(features), common_terms=common_terms)
+        self.learn_from_shards(features, targets)
         return self
+
+    def learn_from_shards(self, features: Shards[F], targets: np.ndarray) -> None:
+        self.learn(features.whole(), targets)
 
     def learn(self, features: F, targets: np.ndarray) -> None:
         """`targets` are indices into `classes_`. A head that needs no training leaves this empty."""
@@ -116,10 +129,7 @@ class Head(ABC, Generic[F]):
 
     def scores_for(self, classes: np.ndarray, features: F) -> np.ndarray:
         """`scores` in the columns of `classes`, which may hold a rare label that this head never met."""
-        known = self.scores(features)
-        scores = np.repeat(known.min(axis=1, keepdims=True), len(classes), axis=1)
-        scores[:, np.searchsorted(classes, self.classes_)] = known
-        return scores
+        return in_columns(self.scores(features), self.classes_, classes)
 
     @property
     def members(self) -> list[str]:
@@ -171,12 +181,72 @@ class ProbabilityHead(Head[F]):
 
 
 @dataclass(frozen=True)
+class Fit:
+    """Masks of the rows that one head `trains` on, and of those that are `scored` by it."""
+
+    trains: np.ndarray
+    scored: np.ndarray
+    keeps_head: bool
+
+
+@dataclass
+class CrossValidation(Generic[F]):
+    """A view's numbered `fits` as jobs, by default one each. Once those have run, their `results` give the rest.
+
+    `new_head` takes a seed. `labels` has one for every row.
+    """
+
+    # Whether several fits cost little more than one.
+    is_joint: ClassVar[bool] = False
+    new_head: Callable[[int], Head[F]]
+    features: Shards[F]
+    labels: np.ndarray
+    fits: Mapping[int, Fit]
+    seed: int
+    results: dict[str, Result] = field(default_factory=dict)
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        return np.unique(self.labels)
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        return np.searchsorted(self.classes, self.labels)
+
+    def jobs(self) -> dict[str, Job]:
+        return {str(number): Job(partial(self._fit, number), fit.trains.sum()) for number, fit in self.fits.items()}
+
+    def scores(self, fit: int) -> np.ndarray:
+        return self.results[str(fit)].loader("scores")()
+
+    def head(self, fit: int) -> Head[F]:
+        return self.new_head(self.seed + fit).restore(self.results[str(fit)].loader("head")())
+
+    def _fit(self, number: int) -> Parts:
+        fit = self.fits[number]
+        head = self.new_head(self.seed + number).fit(self.features[fit.trains], self.labels[fit.trains])
+        scores = self.features[fit.scored].gather(partial(head.scores_for, self.classes))
+        return {"scores": scores, "head": head.state()} if fit.keeps_head else {"scores": scores}
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Rough figures, for a message: processor seconds for a million characters, and bytes of shards for each one."""
+
+    seconds: float = 0.3
+    seconds_per_fit: float = 0.02
+    disk_bytes: float = 0
+
+
+@dataclass(frozen=True)
 class View(Generic[F]):
     """An extractor and a head that fit together. The registry gives it its `name`, and a recipe its `settings`."""
 
     about: str
     extractor_type: type[Extractor[F]]
     head_type: type[Head[F]]
+    cross_validation: type[CrossValidation[F]] = CrossValidation
+    cost: Cost = field(default_factory=Cost)
     # Whether it fits in seconds on a CPU. If not, its folds run on Ray Train.
     quick: bool = True
     # Whether its members' scores need a stack's weights to be useful. Such a head's fit uses all cores.
@@ -205,6 +275,13 @@ class View(Generic[F]):
 
     def head(self, seed: int = 0) -> Head[F]:
         return build(self.head_type, {**self.settings, "random_state": seed})
+
+
+def in_columns(known: np.ndarray, known_classes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Scores in the columns of `classes`. A label that is not known gets the lowest."""
+    scores = np.repeat(known.min(axis=1, keepdims=True), len(classes), axis=1)
+    scores[:, np.searchsorted(classes, known_classes)] = known
+    return scores
 
 
 def encode_labels(labels: ArrayLike, samples: int) -> tuple[np.ndarray, np.ndarray]:

@@ -13,9 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from gp_models.core.author import Author
-from gp_models.text.features.ngrams import NgramCounts, count_ngrams
+from gp_models.text.features.ngrams import NgramCounts, TermKeys, UncountedNgrams
 from gp_models.text.features.normalize import join_posts, with_placeholders
 from gp_models.text.features.sequences import split_tokens
+from gp_models.training.stored_authors import StoredAuthors
 
 _TOKENS = 300
 _DRAWS = 200
@@ -33,7 +34,7 @@ KEYWORD_SHARE, _FEWEST_KEYWORD_AUTHORS = 0.7, 10
 
 def count_tokens(authors: Sequence[Author]) -> NgramCounts:
     documents = [with_placeholders(join_posts(author.posts), keep_hashtags=True) for author in authors]
-    return count_ngrams(split_tokens(documents).lowercased(), 1, 1, "token:1")
+    return UncountedNgrams(split_tokens(documents).lowercased(), 1, 1, "token:1").counted()
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class WordProfile:
     limit: float
 
     @classmethod
-    def fit(cls, authors: Sequence[Author], targets: np.ndarray, labels: int, seed: int) -> Self:
+    def fit(cls, authors: StoredAuthors, targets: np.ndarray, labels: int, seed: int) -> Self:
         rng = np.random.default_rng(seed)
         rows = np.sort(rng.permutation(len(authors))[:_MOST_AUTHORS])
         counts, targets = count_tokens([authors[row] for row in rows]), targets[rows]
@@ -88,7 +89,7 @@ class WordProfile:
 
         fewest, most = max(_FEWEST_TOPIC_AUTHORS, _TOPIC_SHARES[0] * len(rows)), _TOPIC_SHARES[1] * len(rows)
         topics = np.sort(rng.permutation(np.flatnonzero((users >= fewest) & (users <= most)))[:_MOST_TOPICS])
-        members, profile = sparse.csc_array(counts.select(counts.keys[topics])), cls(keys, rates, errors, 0.0)
+        members, profile = sparse.csc_array(counts.select(TermKeys(counts.keys[topics]))), cls(keys, rates, errors, 0.0)
         topic_authors = np.split(members.indices, members.indptr[1:-1]) if len(topics) else []
         return cls(
             keys,
@@ -135,7 +136,7 @@ class WordProfile:
 
 
 def _uses(counts: NgramCounts, keys: np.ndarray) -> sparse.csr_array:
-    known, running = counts.select(keys), np.append(0, np.cumsum(counts.counts, dtype=np.int64))
+    known, running = counts.select(TermKeys(keys)), np.append(0, np.cumsum(counts.counts, dtype=np.int64))
     others = running[counts.ends] - running[counts.starts] - known.sum(axis=1)
     return sparse.hstack([known, sparse.csr_array(others[:, None])], format="csr", dtype=np.float32)
 

@@ -19,8 +19,8 @@ class TrainingSummary:
     @classmethod
     def of(cls, fit: OutOfFold) -> Self:
         data, split, texts = fit.data, fit.data.split, fit.texts
-        pairs = zip(data.rows, split.row_authors, strict=True)
-        sizes = np.array([size_in_posts(row, data.authors[owner]) for row, owner in pairs])
+        pairs = zip(data.copies, split.copy_authors, strict=True)
+        sizes = np.append(data.authors.post_counts, [size_in_posts(copy, data.authors[owner]) for copy, owner in pairs])
         # Shuffled, so that the saved rows do not follow the authors' ids.
         owners = np.random.default_rng(fit.seed).permutation(len(split.labels))[split.row_authors]
         rows = np.flatnonzero(texts.lengths > 0)

@@ -1,6 +1,7 @@
 """Fitted heads and stacks <-> safetensors bytes. Only data is written, so loading runs no code from the file."""
 
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -33,7 +34,8 @@ _TAGS: dict[str, tuple[type, list[str]]] = {
 }
 
 
-def dump(root: Any) -> bytes:
+def dump(root: Any, encode_other: Callable[[Any], Any] = np.generic.item) -> bytes:
+    """`encode_other` turns a value of any further kind into JSON."""
     arrays: dict[str, np.ndarray] = {}
 
     def keep(array: np.ndarray) -> str:
@@ -50,18 +52,21 @@ def dump(root: Any) -> bytes:
             strings = pa.concat_arrays([value.cast(pa.large_string())])
             _, bounds, data = strings.buffers()
             offsets = np.frombuffer(bounds, np.int64)[: len(strings) + 1]
-            return {"$strings": [offsets, np.frombuffer(data, np.uint8)[: offsets[-1]]]}
+            lengths = np.diff(offsets).astype(np.min_scalar_type(np.diff(offsets).max(initial=0)))
+            return {"$texts": [lengths, np.frombuffer(data, np.uint8)[: offsets[-1]]]}
         if isinstance(value, np.ndarray):
             return {"$labels": value.tolist()} if value.dtype.kind in "UO" else {"$array": keep(value)}
-        return value.item()
+        return encode_other(value)
 
     outline = json.dumps(root, default=encode).encode()
     return save({**arrays, _OUTLINE: np.frombuffer(outline, np.uint8)})
 
 
 def parse(content: bytes) -> Any:
-    arrays = load(content)
+    return from_arrays(load(content))
 
+
+def from_arrays(arrays: Mapping[str, np.ndarray], decode_other: Callable[[dict[str, Any]], Any] = dict) -> Any:
     def decode(node: dict[str, Any]) -> Any:
         if (tag := next(iter(node), "")) in _TAGS:
             kind, names = _TAGS[tag]
@@ -71,14 +76,21 @@ def parse(content: bytes) -> Any:
                 rows = sparse.csr_array((data, columns, bounds), shape=tuple(shape))
                 rows.check_format()
                 return rows
+            case {"$texts": [lengths, data]}:
+                return _strings(np.append(0, np.cumsum(lengths, dtype=np.int64)), data)
+            # Format 2's spelling of the same.
             case {"$strings": [bounds, data]}:
-                strings = pa.LargeStringArray.from_buffers(len(bounds) - 1, *map(pa.py_buffer, (bounds, data)))
-                strings.validate(full=True)
-                return strings
+                return _strings(bounds, data)
             case {"$labels": labels}:
                 return np.array(labels)
             case {"$array": name}:
                 return arrays[name]
-        return node
+        return decode_other(node)
 
     return json.loads(arrays[_OUTLINE].tobytes(), object_hook=decode)
+
+
+def _strings(bounds: np.ndarray, data: np.ndarray) -> pa.LargeStringArray:
+    strings = pa.LargeStringArray.from_buffers(len(bounds) - 1, *map(pa.py_buffer, (bounds, data)))
+    strings.validate(full=True)
+    return strings

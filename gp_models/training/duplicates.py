@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from gp_models.core.author import Author
-from gp_models.text.features.keys import positions_in, string_keys
+from gp_models.core.keys import positions_in, string_keys
 from gp_models.text.features.normalize import join_posts
 
 # An item that more authors than this use is boilerplate, and is left out of every count.

@@ -5,7 +5,7 @@ Those scores come from heads that trained on this author, which inflates accurac
 So a small corpus gets nested cross-validation: the stack is fitted on scores from further heads that never saw them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -21,7 +21,7 @@ from gp_models.stacking.calibration import Calibration, HeldOutScores
 from gp_models.stacking.fusion import FEWEST_PER_LABEL, LearnedFusion, OtherScores, fused_answers
 from gp_models.stacking.split import Split, cross_fit
 from gp_models.stacking.stack import Stack
-from gp_models.training.training_set import TrainingSet, ViewData, runner_up_label_count
+from gp_models.training.training_set import FittedView, TrainingSet, ViewData, runner_up_label_count
 from gp_models.view import Head, View
 
 # Beyond this many authors, nesting changes accuracy by less than half a point.
@@ -61,6 +61,18 @@ class OutOfFold:
         by_fit = [np.dstack([scores_of(view, fit) for view in views]) for fit in fits if fit > split.refit]
         return cls(data, recipe, by_view, split.nested_scores(by_fit) if by_fit else None, pretrained, seed)
 
+    @classmethod
+    def of_views(
+        cls,
+        data: TrainingSet,
+        recipe: Recipe,
+        fitted: Mapping[str, FittedView],
+        fits: Sequence[int],
+        pretrained: Pretrained,
+        seed: int,
+    ) -> Self:
+        return cls.of(data, recipe, lambda view, fit: fitted[view.name].scores(fit), fits, pretrained, seed)
+
     @cached_property
     def texts(self) -> HeldOutScores:
         split, lengths = self.data.split, self.data.usable_text.lengths
@@ -89,7 +101,9 @@ class OutOfFold:
         usable, whole = self.data.usable_text, self.texts.is_whole
         columns = self.probabilities, self.recipe.uncalibrated(self.scores_by_view), usable.lengths
         text = TextScores(*(column[whole] for column in (*columns, usable.reasons)))
-        return text.evidence(FaceCounts.of(self.data.authors, self.pretrained.photos), self.recipe.stack.keep_labels)
+        return text.evidence(
+            FaceCounts.of(self.data.authors.without_posts, self.pretrained.photos), self.recipe.stack.keep_labels
+        )
 
     def learns_fusion(self, recipe: Recipe) -> bool:
         return recipe.stack.fusion == "learned" and bool(self.other_data)
@@ -105,7 +119,10 @@ class OutOfFold:
         split, fusion, other_heads = self.data.split, None, {}
         if self.learns_fusion(self.recipe):
             fusion = LearnedFusion.fit(self.evidence.text, self._other_scores, split.targets)
-            other_heads = {name: data.fit(split.refit, self.seed)[0] for name, data in self.other_data.items()}
+            other_heads = {
+                name: data.fit_all([split.refit], [split.refit], self.seed).head(split.refit)
+                for name, data in self.other_data.items()
+            }
         calibration = self._calibration(self.texts, slice(None))
         stack = Stack(split.classes, split.prior, self.data.usable_text.scripts, calibration, fusion)
         return PerLanguageModel(self.recipe, self.data.lang, text_heads, other_heads, stack)
@@ -113,7 +130,7 @@ class OutOfFold:
     @cached_property
     def other_data(self) -> dict[str, ViewData]:
         """The data of the non-text views for which enough authors have evidence. These are fitted in this process."""
-        whole = replace(self.data, copies=[], split=Split(self.data.split.labels, self.data.split.folds))
+        whole = self.data.without_copies()
         by_view = {view.name: whole.view_data(view, self.pretrained) for view in self.recipe.other_views}
         return {
             name: data
@@ -123,8 +140,9 @@ class OutOfFold:
 
     @cached_property
     def _other_scores(self) -> OtherScores:
+        folds = range(self.data.split.fold_count)
         scores = {
-            name: data.split.in_row_order([data.fit(fold, self.seed)[1] for fold in range(data.split.fold_count)])
+            name: data.split.in_row_order(list(map(data.fit_all(folds, (), self.seed).scores, folds)))
             for name, data in self.other_data.items()
         }
         return OtherScores.joined(scores, {name: data.view.source for name, data in self.other_data.items()})
@@ -153,5 +171,5 @@ def cross_validate(
     seed: int,
 ) -> OutOfFold:
     """Runs every fit in this process. `view_data` is that of the recipe's text views."""
-    by_name = {extracted.view.name: extracted for extracted in view_data}
-    return OutOfFold.of(data, recipe, lambda view, fit: by_name[view.name].fit(fit, seed)[1], fits, pretrained, seed)
+    fitted = {extracted.view.name: extracted.fit_all(fits, (), seed) for extracted in view_data}
+    return OutOfFold.of_views(data, recipe, fitted, fits, pretrained, seed)

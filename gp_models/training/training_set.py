@@ -1,18 +1,23 @@
 """One language's labelled authors in folds, and each view's features of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Generic, Self
 
 import numpy as np
 
 from gp_models.core.author import Author
 from gp_models.pretrained.outputs import Pretrained
+from gp_models.shards.rows import Shards
+from gp_models.shards.workspace import Workspace
 from gp_models.stacking.split import Split, assign_folds
-from gp_models.text.features.shorten import shortened_copies
+from gp_models.text.features.shorten import copy_owners, shortened_copy
 from gp_models.text.features.usable import count_letters, known_scripts, usable_lengths, why_unusable
-from gp_models.view import F, Head, View
+from gp_models.training.extraction import Extraction, extract_in_shards
+from gp_models.training.stored_authors import StoredAuthors
+from gp_models.view import TEXT, CrossValidation, F, Fit, Head, View
 
 
 @dataclass(frozen=True)
@@ -30,17 +35,36 @@ class ViewData(Generic[F]):
 
     view: View[F]
     split: Split
-    features: F
+    features: Shards[F]
     has_evidence: np.ndarray
 
-    def fit(self, fit: int, seed: int) -> tuple[Head[F], np.ndarray]:
-        """The head of the split's fit with this number, and its scores for the rows that it held out."""
-        split, held_out = self.split, self.split.held_out(fit)
-        train, test = np.flatnonzero((~held_out & self.has_evidence)[: len(split.labels)]), np.flatnonzero(held_out)
-        head = self.view.head(seed + fit).fit(self.features[train], split.labels[train])
-        scores = head.scores_for(split.classes, self.features[test])
-        scores[~self.has_evidence[test]] = np.nan
-        return head, scores
+    def plan(self, fits: Iterable[int], kept: Collection[int], seed: int) -> CrossValidation[F]:
+        """The jobs of the split's fits with these numbers. Only the heads of those that are `kept` can be had."""
+        split = self.split
+        can_train = self.has_evidence & (np.arange(len(self.has_evidence)) < len(split.labels))
+        masks = {fit: Fit(can_train & ~split.held_out(fit), split.held_out(fit), fit in kept) for fit in fits}
+        return self.view.cross_validation(self.view.head, self.features, split.labels[split.row_authors], masks, seed)
+
+    def fit_all(self, fits: Iterable[int], kept: Collection[int], seed: int) -> "FittedView[F]":
+        """In this process."""
+        plan = self.plan(fits, kept, seed)
+        plan.results = Workspace().run("Folds", plan.jobs())
+        return FittedView(plan, self.has_evidence)
+
+
+@dataclass(frozen=True)
+class FittedView(Generic[F]):
+    """A view's fits, once their jobs have run."""
+
+    plan: CrossValidation[F]
+    has_evidence: np.ndarray
+
+    def scores(self, fit: int) -> np.ndarray:
+        """For the rows that this fit held out."""
+        return np.where(self.has_evidence[self.plan.fits[fit].scored, None, None], self.plan.scores(fit), np.nan)
+
+    def head(self, fit: int) -> Head[F]:
+        return self.plan.head(fit)
 
 
 @dataclass(frozen=True)
@@ -48,46 +72,77 @@ class TrainingSet:
     """`main_accounts` has the row of each author's main account, which is their own row unless they are a duplicate."""
 
     lang: str
-    authors: list[Author]
+    authors: StoredAuthors
     split: Split
     main_accounts: np.ndarray
-    copies: list[Author] = field(default_factory=list)
+    copies: StoredAuthors = field(default_factory=lambda: StoredAuthors([]))
 
     @classmethod
     def in_folds(
-        cls, lang: str, authors: list[Author], labels: np.ndarray, main_accounts: np.ndarray, folds: int, seed: int
+        cls, lang: str, authors: StoredAuthors, labels: np.ndarray, main_accounts: np.ndarray, folds: int, seed: int
     ) -> Self:
-        has_text = np.array([author.has_text for author in authors], bool)
-        split = Split(labels, assign_folds(labels, has_text, main_accounts, folds, seed))
+        split = Split(labels, assign_folds(labels, authors.has_text, main_accounts, folds, seed))
         return cls(lang, authors, split, main_accounts)
+
+    @classmethod
+    def in_one_fold(cls, lang: str, authors: StoredAuthors, labels: np.ndarray) -> Self:
+        """For a fit that is not cross-validated."""
+        return cls(lang, authors, Split(labels, np.zeros(len(labels), int)), np.arange(len(labels)))
 
     def with_shortened_copies(self, most: int, seed: int) -> Self:
         """Adds shortened copies of the authors, which are used to calibrate the scores of short texts."""
-        copies, copy_authors = shortened_copies(self.authors, most, seed)
-        return replace(self, copies=copies, split=replace(self.split, copy_authors=copy_authors))
+        rng = np.random.default_rng(seed)
+        owners = copy_owners(self.authors.characters * self.has_text, most, rng)
+        copies = StoredAuthors(shortened_copy(self.authors[owner], rng) for owner in owners)
+        return replace(self, copies=copies, split=replace(self.split, copy_authors=owners))
+
+    def without_copies(self) -> Self:
+        return replace(self, copies=StoredAuthors([]), split=Split(self.split.labels, self.split.folds))
+
+    def rows(self) -> Iterator[Author]:
+        return chain(self.authors, self.copies)
 
     @property
-    def rows(self) -> list[Author]:
-        return self.authors + self.copies
-
-    @cached_property
     def has_text(self) -> np.ndarray:
-        return np.array([author.has_text for author in self.authors], bool)
+        return self.authors.has_text
 
     @cached_property
     def usable_text(self) -> UsableText:
-        letters = count_letters(self.rows)
+        letters = count_letters(self.rows())
         lengths = usable_lengths(letters, scripts := known_scripts(letters[: len(self.authors)]))
-        return UsableText(scripts, lengths, why_unusable(self.rows, letters, lengths))
+        return UsableText(
+            scripts, lengths, why_unusable(np.append(self.has_text, self.copies.has_text), letters, lengths)
+        )
 
     def view_data(self, view: View[F], pretrained: Pretrained, known: Iterable[ViewData] = ()) -> ViewData[F]:
-        """If one of the `known` views of this set has the same extractor, its features are used."""
-        extractor = view.extractor(self.lang)
+        """In memory. If one of the `known` views of this set has the same extractor, its features are used."""
         for data in known:
-            if data.view.extractor(self.lang) == extractor:
+            is_same = data.view.extractor(self.lang) == view.extractor(self.lang)
+            if is_same and data.view.head_type.streams == view.head_type.streams:
                 return replace(data, view=view)
-        features = extractor.extract_for_training(self.rows, pretrained)
-        return ViewData(view, self.split, features, extractor.evidence(self.rows, features) > 0)
+        return extract_views([(self, view)], pretrained, Workspace())[0]
+
+
+def extract_views(
+    pairs: Sequence[tuple[TrainingSet, View]], pretrained: Pretrained, workspace: Workspace
+) -> list[ViewData]:
+    """The features of a head that streams go to the workspace in shards. Any other's stay in this process."""
+    extractions = [
+        Extraction(data.lang, view.name, view.extractor(data.lang), data.authors, data.copies)
+        for data, view in pairs
+        if view.head_type.streams
+    ]
+    in_shards, extracted = iter(extract_in_shards(extractions, pretrained, workspace)), []
+    for data, view in pairs:
+        features, evidence = next(in_shards) if view.head_type.streams else _extract_whole(data, view, pretrained)
+        extracted.append(ViewData(view, data.split, features, evidence > 0))
+    return extracted
+
+
+def _extract_whole(data: TrainingSet, view: View[F], pretrained: Pretrained) -> tuple[Shards[F], np.ndarray]:
+    rows = list(data.rows()) if view.source == TEXT else data.authors.without_posts + data.copies.without_posts
+    features = (extractor := view.extractor(data.lang)).extract_for_training(rows, pretrained)
+    return Shards.of(features), extractor.evidence(rows, features)
 
 
 def runner_up_label_count(labels: np.ndarray, main_accounts: np.ndarray, counted: np.ndarray) -> int:

@@ -160,19 +160,20 @@ def _check_labels(counts: Counter[str], corpus: Corpus) -> None:
 
 def _check_language(lang: str, authors: list[Author], letters: list[Counter[str]], problems: Problems) -> None:
     lengths = usable_lengths(letters, known_scripts(letters))
-    for row, reason in enumerate(why_unusable(authors, letters, lengths)):
+    for row, reason in enumerate(why_unusable(np.array([author.has_text for author in authors]), letters, lengths)):
         if reason and authors[row].has_text:
             problems.add(f"Authors who will be undetermined from their text, for {reason}", authors[row].id)
     labelled = [author for author in authors if author.label]
     if not (labels := Counter(author.label for author in labelled if author.has_text)):
         return
+    known = [author.label for author in labelled], np.array([author.has_text for author in labelled])
     main_accounts = np.arange(len(labelled))
     try:
-        check_enough_authors(lang, labelled, main_accounts, Options.folds)
+        check_enough_authors(lang, *known, main_accounts, Options.folds)
     except TooFewAuthors as error:
         problems.add("Languages that `train` cannot learn", str(error))
     else:
-        rare = rare_labels(labelled, main_accounts)
+        rare = rare_labels(*known, main_accounts)
         for author in labelled:
             if author.label in rare:
                 problems.add(rare_label_problem(lang, author.label), author.id)

@@ -30,6 +30,7 @@ from pipelines.scoring.intervals import Dependence
 from pipelines.scoring.metrics import recalls
 from pipelines.scoring.results import GroupScores, Proportion
 from pipelines.scoring.significance import credit, leading_metric, p_values_against_best, scores_with_intervals
+from pipelines.stages.costs import check_fits_in_memory
 from pipelines.stages.embeddings import EmbeddingCache
 from pipelines.stages.nested_study import as_answers, inner_answers, nested_answers, outer_split
 from pipelines.stages.study import Study, changed_settings, feature_types
@@ -79,6 +80,7 @@ def compare(
     grid = Study.load(study, run_options.overrides)
     labelled, recipes = TrainingCorpus(corpus, run_options), grid.recipes.values()
     training_sets, groups = labelled.sets, labelled.groups
+    check_fits_in_memory(training_sets, "`compare`")
 
     def compute(work: UPath) -> list[tuple[str, bytes | str]]:
         _fit_study(grid, training_sets, work, run_options)
@@ -194,7 +196,7 @@ def _rank(
 
 
 def _diagnose(data: TrainingSet, answers: np.ndarray, groups: Groups | None, dependence: Dependence) -> WinnerScores:
-    split, ids = data.split, [author.id for author in data.authors]
+    split, ids = data.split, [author.id for author in data.authors.without_posts]
     table = pd.DataFrame(
         {"author": ids, "lang": data.lang, "truth": split.labels, ANSWER: np.append(split.classes, "")[answers]}
     )

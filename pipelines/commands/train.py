@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from functools import partial
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -17,17 +16,18 @@ from gp_models.registry import DEFAULT_MODEL
 from gp_models.saving.model_folder import profiler_files
 from gp_models.system.files import PathLike
 from gp_models.training.out_of_fold import OutOfFold, scoring_fits
+from gp_models.training.training_set import FittedView
 from pipelines.compute.options import Options
 from pipelines.compute.runtime import Runtime
 from pipelines.compute.shared_storage import check_workers_see
 from pipelines.corpus import Authors
-from pipelines.corpus.leaks import AuthorHashes
 from pipelines.report import model_cards, report_page
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.scoring.fold_scores import best_fold, score_folds
 from pipelines.scoring.results import FoldScores
+from pipelines.stages.costs import announce_cost, check_fits_in_memory
 from pipelines.stages.embeddings import EmbeddingCache, encoders_of
-from pipelines.stages.folds import FoldStore, fit_folds, fits_with_heads
+from pipelines.stages.folds import fit_folds, fits_with_heads
 from pipelines.stages.photos import PhotoCache, analyzed_photos
 from pipelines.stages.search import SEARCH_FOLDS, Search, search_part
 from pipelines.stages.search_space import SearchSpace
@@ -93,8 +93,11 @@ class _Training:
         self.recipe, self.options, self.space, self.trials = recipe, options, space, trials
         self.corpus = corpus = TrainingCorpus(source, options, fewest=2 * SEARCH_FOLDS if space else 0)
         self.search_parts = [search_part(data, options.seed) for data in corpus.sets] if space else []
+        check_fits_in_memory(self.search_parts, "The search")
+        if not all(view.head_type.streams for view in recipe.text_views):
+            check_fits_in_memory(corpus.sets, f"The model {recipe.name}")
         self.training_sets = [data.with_shortened_copies(recipe.copies, options.seed) for data in corpus.sets]
-        self.authors = [author for data in corpus.sets for author in data.authors]
+        self.authors = [author for data in corpus.sets for author in data.authors.without_posts]
 
     def run(self, output: PathLike, space_file: PathLike | None = None) -> Run[TrainingResult]:
         inputs = [self.corpus.source, space_file, *self.corpus.other_files([self.recipe])]
@@ -113,27 +116,26 @@ class _Training:
         return fingerprint(texts, photos, encoders, recipe, option_values, self.space, self.trials, groups, *task)
 
     def _compute(self, work: UPath) -> list[tuple[str, bytes | str]]:
-        store, recipe, search = FoldStore(str(work / "folds"), self.options.seed), self.recipe, None
+        recipe, search, seed = self.recipe, None, self.options.seed
         with Runtime(self.options) as runtime:
             if runtime.is_cluster:
                 check_workers_see(runtime.pool(1, uses_gpu=not recipe.is_quick), work=work)
             elif self.space:
                 # The search needs Ray in any case, so the stages before it may as well use it.
                 runtime.start()
+            announce_cost(self.training_sets, recipe, runtime)
             photos, embeddings = analyzed_photos(self.corpus.digests, runtime), EmbeddingCache(self.options.weights)
-            embeddings.fill(recipe, ((data.lang, data.rows) for data in self.training_sets), runtime)
+            embeddings.fill(recipe, ((data.lang, data.rows()) for data in self.training_sets), runtime)
             pretrained = Pretrained(photos, embeddings, self.options.weights)
             if self.space:
                 search = self._search(self.space, runtime, work, pretrained)
                 recipe = self.space.recipe(search["best"])
-            fit_folds(self.training_sets, recipe, store, pretrained, runtime)
+            fitted = fit_folds(self.training_sets, recipe, work, pretrained, runtime, seed)
         fits = [
-            OutOfFold.of(
-                data, recipe, partial(store.scores, data.lang), scoring_fits(recipe, data.split), pretrained, store.seed
-            )
+            OutOfFold.of_views(data, recipe, fitted[data.lang], scoring_fits(recipe, data.split), pretrained, seed)
             for data in self.training_sets
         ]
-        return self._files(recipe, fits, store, photos, search)
+        return self._files(recipe, fits, fitted, photos, search)
 
     def _search(self, space: SearchSpace, runtime: Runtime, work: UPath, pretrained: Pretrained) -> SearchResult:
         search = Search(space, self.search_parts, work, self.options.seed, self.options.weights)
@@ -143,14 +145,19 @@ class _Training:
         return {"best": best | thresholds, "trials": list(map(asdict, trials))}
 
     def _files(
-        self, recipe: Recipe, fits: list[OutOfFold], store: FoldStore, photos: PhotoCache, search: SearchResult | None
+        self,
+        recipe: Recipe,
+        fits: list[OutOfFold],
+        fitted: dict[str, dict[str, FittedView]],
+        photos: PhotoCache,
+        search: SearchResult | None,
     ) -> list[tuple[str, bytes | str]]:
         task, tables, scores = self.corpus.source.task, list(map(self._predictions, fits)), {}
-        profiler = Profiler(recipe.for_saving(), task, {}, {}, photos.settings, store.seed)
+        profiler = Profiler(recipe.for_saving(), task, {}, {}, photos.settings, self.options.seed)
         for fit, table in zip(fits, tables, strict=True):
             lang = fit.data.lang
             kept = [best_fold(table)] if recipe.stack.final == "best_fold" else fits_with_heads(recipe, fit.data.split)
-            model = fit.model([{view.name: store.head(lang, view, k) for view in recipe.text_views} for k in kept])
+            model = fit.model([{name: view.head(k) for name, view in fitted[lang].items()} for k in kept])
             profiler.languages[lang], profiler.training[lang] = model, TrainingSummary.of(fit)
             scores[lang] = score_folds(table, fit, model, self.corpus.groups)
         result: TrainingResult = {
@@ -170,16 +177,16 @@ class _Training:
             (METRICS, json.dumps(result, indent=2, ensure_ascii=False)),
             (PREDICTIONS, csv_text(pd.concat(tables).rename(columns=task.columns))),
             (REPORT, report_page(result, profiler)),
-            (TRAINING_HASHES, AuthorHashes.of(self.authors, self.corpus.digests).dump()),
+            (TRAINING_HASHES, self.corpus.hashes.dump()),
             *model_cards(result, profiler),
             *profiler_files(profiler),
         ]
 
     def _predictions(self, fit: OutOfFold) -> pd.DataFrame:
         labels = sorted({str(label) for data in self.training_sets for label in data.split.classes})
-        table = prediction_table(fit.data.authors, fit.data.lang, fit.answers(fit.recipe), labels)
+        table = prediction_table(fit.data.authors.without_posts, fit.data.lang, fit.answers(fit.recipe), labels)
         table = table.assign(truth=fit.data.split.labels, fold=fit.data.split.folds + 1)
         for part in self.search_parts:
             if part.lang == fit.data.lang:
-                table["searched"] = table["author"].isin([author.id for author in part.authors])
+                table["searched"] = table["author"].isin([author.id for author in part.authors.without_posts])
         return table

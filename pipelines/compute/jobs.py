@@ -47,6 +47,12 @@ def is_worth_ray(workload: Workload, seconds_here: float, jobs: int, runtime: Ru
     return seconds_here * (1 - 1 / workers) > _RAY_START_SECONDS + workload.load_seconds
 
 
+def duration(seconds: float) -> str:
+    if seconds >= 2 * 3600:
+        return f"{seconds / 3600:.0f} hours"
+    return f"{seconds / 60:.0f} minutes" if seconds >= 90 else f"{seconds:.0f} seconds"
+
+
 def run_jobs(
     function: Callable[[Job], Result],
     jobs: Sequence[Job],
@@ -60,8 +66,7 @@ def run_jobs(
     for done, job in enumerate(jobs):
         seconds_left = size_left * (workload.seconds or timed_seconds / max(timed_size, 1))
         if seconds_left > _WORTH_ANNOUNCING_SECONDS and not (is_announced or runtime.is_cluster):
-            duration = f"{seconds_left / 60:.0f} minutes" if seconds_left >= 90 else f"{seconds_left:.0f} seconds"
-            say(f"{workload.title}: the rest will take up to about {duration}.")
+            say(f"{workload.title}: the rest will take up to about {duration(seconds_left)}.")
             is_announced = True
         if is_worth_ray(workload, seconds_left, len(jobs) - done, runtime):
             yield from _on_ray_data(function, jobs[done:], workload, runtime, files)

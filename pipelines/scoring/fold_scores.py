@@ -25,7 +25,7 @@ def score_folds(table: pd.DataFrame, fit: OutOfFold, model: PerLanguageModel, gr
     """After `tune`, only authors whom the search never saw are scored, except in the per-fold figures."""
     data, faces = fit.data, fit.evidence.faces
     unseen = ~table["searched"].to_numpy() if "searched" in table else np.ones(len(table), bool)
-    posts = np.array([len(row.posts) for row in data.rows])
+    posts = np.append(data.authors.post_counts, data.copies.post_counts)
     scored = table.assign(posts=posts[: len(table)])[unseen]
     dependence = Dependence(data.main_accounts, cross_validated=True)
 

@@ -10,7 +10,7 @@ from gp_models.core.author import Author
 from gp_models.pretrained.encoders import EncoderSettings
 from gp_models.pretrained.weights import weights_folder
 from gp_models.recipe import Recipe
-from gp_models.system.files import PathLike, as_path
+from gp_models.system.files import PathLike, as_path, batched
 from pipelines.compute.jobs import Workload
 from pipelines.compute.runtime import Runtime
 from pipelines.stages.stage import Stage
@@ -19,7 +19,7 @@ from pipelines.storage.shard_cache import ShardCache
 
 Posts = tuple[str, ...]
 _WORKLOAD = Workload("Encoder", uses_gpu=True, load_seconds=15)
-_BATCH = 8
+_BATCH, _FEEDS_IN_MEMORY = 8, 10_000
 
 
 def encoders_of(recipe: Recipe, lang: str) -> list[EncoderSettings]:
@@ -38,15 +38,21 @@ class EmbeddingCache:
         stage.run({key: author.posts for key, author in zip(keys, authors, strict=True)}, None)
         return np.stack([np.frombuffer(stage.cache[key]["vector"], np.float32) for key in keys])
 
-    def fill(self, recipe: Recipe, by_language: Iterable[tuple[str, Sequence[Author]]], runtime: Runtime) -> None:
+    def fill(self, recipe: Recipe, by_language: Iterable[tuple[str, Iterable[Author]]], runtime: Runtime) -> None:
         """Encode all that the recipe's views will ask for."""
-        feeds: dict[EncoderSettings, dict[str, Posts]] = {}
-        for lang, authors in by_language:
-            for settings in encoders_of(recipe, lang):
-                feeds.setdefault(settings, {}).update((fingerprint(author.posts), author.posts) for author in authors)
-        for settings, by_key in feeds.items():
-            folder = as_path(settings.name)
-            self._stage(settings).run(by_key, runtime, [str(folder / "config.json")] if folder.is_dir() else [])
+        wanted = (
+            (settings, author.posts)
+            for lang, authors in by_language
+            for settings in encoders_of(recipe, lang)
+            for author in authors
+        )
+        for batch in batched(wanted, _FEEDS_IN_MEMORY):
+            feeds: dict[EncoderSettings, dict[str, Posts]] = {}
+            for settings, posts in batch:
+                feeds.setdefault(settings, {})[fingerprint(posts)] = posts
+            for settings, by_key in feeds.items():
+                folder = as_path(settings.name)
+                self._stage(settings).run(by_key, runtime, [str(folder / "config.json")] if folder.is_dir() else [])
 
     def _stage(self, settings: EncoderSettings) -> Stage[Posts]:
         if settings not in self._stages:

@@ -30,10 +30,8 @@ def as_answers(probabilities: np.ndarray) -> np.ndarray:
 
 def inner_answers(recipe: Recipe, view_data: Sequence[ViewData], outer: Split, seed: int) -> np.ndarray:
     """Row `f` answers each author outside outer fold `f`, from heads that saw neither that fold nor the author's."""
-    by_view = [
-        outer.nested_scores([replace(data, split=outer).fit(fit, seed)[1] for fit in outer.nested_fits])
-        for data in view_data
-    ]
+    fitted = (replace(data, split=outer).fit_all(outer.nested_fits, (), seed) for data in view_data)
+    by_view = [outer.nested_scores(list(map(view.scores, outer.nested_fits))) for view in fitted]
     return np.stack([as_answers(recipe.uncalibrated(scores)) for scores in zip(*by_view, strict=True)])
 
 

@@ -17,14 +17,16 @@ from gp_models.recipe import Recipe
 from gp_models.system.files import PathLike, write_atomically
 from gp_models.training.out_of_fold import OutOfFold
 from gp_models.training.training_set import TrainingSet, ViewData
+from gp_models.view import View
 from pipelines.compute.resources import Pool, limit_worker_resources
 from pipelines.compute.runtime import worker_errors_explained
 from pipelines.reporter import current_reporter
 from pipelines.scoring.metrics import search_score
 from pipelines.stages.embeddings import EmbeddingCache
-from pipelines.stages.folds import FitJob, FoldStore
 from pipelines.stages.search_space import SearchSpace, distributions
 from pipelines.stages.training_sets import split_into_folds
+from pipelines.storage.fingerprint import fingerprint
+from pipelines.storage.job_results import StoredResult
 from pipelines.storage.run_folder import ray_storage
 
 SEARCH_FOLDS = 3
@@ -49,7 +51,7 @@ def search_part(data: TrainingSet, seed: int) -> TrainingSet:
     by_label = [rng.permutation(np.flatnonzero((split.labels == label) & is_main)) for label in split.classes]
     chosen = np.concatenate([rows[: len(rows) // 2] for rows in by_label if len(rows) >= 4])
     rows = np.flatnonzero(np.isin(data.main_accounts, chosen))
-    authors, main_accounts = [data.authors[row] for row in rows], np.searchsorted(rows, data.main_accounts[rows])
+    authors, main_accounts = data.authors.take(rows), np.searchsorted(rows, data.main_accounts[rows])
     return split_into_folds(data.lang, authors, main_accounts, SEARCH_FOLDS, seed)
 
 
@@ -61,9 +63,19 @@ class Search:
     seed: int
     weights: PathLike | None
 
-    @property
-    def store(self) -> FoldStore:
-        return FoldStore(str(self.work / "search"), self.seed)
+    def fit(self, lang: str, data: ViewData, fold: int) -> None:
+        """Stores the fold's scores, unless a trial with the same settings for this view has."""
+        if not self._result(lang, data.view, fold).is_finished:
+            folds = range(fold, SEARCH_FOLDS if data.view.cross_validation.is_joint else fold + 1)
+            fitted = data.fit_all(folds, (), self.seed)
+            for each in folds:
+                self._result(lang, data.view, each).write({"scores": fitted.scores(each)})
+
+    def scores(self, lang: str, view: View, fold: int) -> np.ndarray:
+        return self._result(lang, view, fold).loader("scores")()
+
+    def _result(self, lang: str, view: View, fold: int) -> StoredResult:
+        return StoredResult(str(self.work / "search" / fingerprint(view.name, view.settings)), f"{lang}-{fold}")
 
     def extract(self, recipe: Recipe, known: Sequence[Sequence[ViewData]]) -> list[list[ViewData]]:
         """For each part, its text views' data. Features that are `known` for that part are not extracted again."""
@@ -74,13 +86,13 @@ class Search:
         ]
 
     def probabilities(self, recipe: Recipe, part: TrainingSet, fold: int) -> np.ndarray:
-        return recipe.uncalibrated([self.store.scores(part.lang, view, fold) for view in recipe.text_views])
+        return recipe.uncalibrated([self.scores(part.lang, view, fold) for view in recipe.text_views])
 
     def out_of_fold(self, recipe: Recipe, pretrained: Pretrained) -> list[OutOfFold]:
         """A finished trial's out-of-fold scores. Its heads never saw the authors kept for the reported accuracy."""
         fits = range(SEARCH_FOLDS)
         return [
-            OutOfFold.of(part, recipe, partial(self.store.scores, part.lang), fits, pretrained, self.seed)
+            OutOfFold.of(part, recipe, partial(self.scores, part.lang), fits, pretrained, self.seed)
             for part in self.parts
         ]
 
@@ -183,7 +195,7 @@ def _run_trial(settings: dict[str, Any], search: Search, extracted: list[list[Vi
         for part, view_data in zip(search.parts, data_by_part, strict=True):
             try:
                 for data in view_data:
-                    search.store.fit({part.lang: data}, FitJob(part.lang, fold))
+                    search.fit(part.lang, data, fold)
             except InputError as error:
                 # Such as diverging: the worst of scores, and no reason to end the search.
                 tune.report({"score": 0.0, "folds": 0, "refusal": str(error)})

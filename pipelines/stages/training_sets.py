@@ -8,10 +8,12 @@ import numpy as np
 from upath import UPath
 
 from gp_models.core.author import Author
+from gp_models.core.batches import author_batches
 from gp_models.errors import InputError
 from gp_models.recipe import Recipe
 from gp_models.system.files import content_hash
 from gp_models.text.features.usable import count_letters
+from gp_models.training.stored_authors import StoredAuthors
 from gp_models.training.training_set import TrainingSet
 from pipelines.compute.options import Options
 from pipelines.corpus import Authors, as_corpus
@@ -29,9 +31,11 @@ class TooFewAuthors(InputError):
     pass
 
 
-def split_into_folds(lang: str, authors: list[Author], main_accounts: np.ndarray, folds: int, seed: int) -> TrainingSet:
+def split_into_folds(
+    lang: str, authors: StoredAuthors, main_accounts: np.ndarray, folds: int, seed: int
+) -> TrainingSet:
     return TrainingSet.in_folds(
-        lang, authors, np.array([author.label for author in authors]), main_accounts, folds, seed
+        lang, authors, np.array([author.label for author in authors.without_posts]), main_accounts, folds, seed
     )
 
 
@@ -40,14 +44,14 @@ class TrainingCorpus:
 
     def __init__(self, authors: Authors, options: Options, fewest: int = 0) -> None:
         self.source = as_corpus(authors)
-        # Without `iter`, `list` asks for the length first, which is one more pass over the corpus.
-        labelled, log = list(iter(self.source.labelled())), self.source.problem_log
+        labelled, log = StoredAuthors(self.source.labelled()), self.source.problem_log
         self.groups = read_groups(self.source, options.by)
-        self.digests = photo_digests(photo for author in labelled for photo in author.photos)
+        self.digests = photo_digests(photo for author in labelled.without_posts for photo in author.photos)
         try:
-            self.sets = training_sets_by_language(labelled, options.folds, options.seed, self.digests, log, fewest)
+            found = _sets_with_hashes(labelled, options.folds, options.seed, self.digests, log, fewest)
+            self.sets, self.hashes = [data for data, _ in found], AuthorHashes.joined([hashes for _, hashes in found])
             for data in self.sets:
-                report_duplicates(data.authors, data.main_accounts, log)
+                report_duplicates(data.authors.without_posts, data.main_accounts, log)
         finally:
             # Also after an error, which they may explain.
             self.problems = log.report()
@@ -77,17 +81,18 @@ def _files_read(recipes: Iterable[Recipe], lang: str) -> set[UPath]:
     return {file for recipe in recipes for view in recipe.views for file in view.extractor(lang).files_read()}
 
 
-def in_order(authors: Iterable[Author]) -> list[Author]:
-    """Sorted, so that the order of a corpus's rows or files changes nothing."""
-    ordered = sorted(authors, key=lambda author: (author.lang, author.id))
-    for (_, author_id), count in Counter((author.lang, author.id) for author in ordered).most_common(1):
+def by_language_in_order(authors: Sequence[Author]) -> dict[str, list[int]]:
+    """Their rows, sorted by id, so that the order of a corpus's rows or files changes nothing."""
+    keys = [(author.lang, author.id) for author in authors]
+    for (_, author_id), count in Counter(keys).most_common(1):
         if count > 1:
             raise InputError(f"Author {author_id} is given {count} times. Put all their posts in one Author.")
-    return ordered
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    return {lang: list(rows) for lang, rows in groupby(order, lambda row: keys[row][0])}
 
 
 def training_sets_by_language(
-    authors: Sequence[Author],
+    authors: Iterable[Author],
     folds: int,
     seed: int,
     digests: Digests | None = None,
@@ -98,45 +103,52 @@ def training_sets_by_language(
 
     `digests` are the photos' content hashes. `fewest` is how many authors of two labels a search needs.
     """
+    found = _sets_with_hashes(StoredAuthors(authors), folds, seed, digests, problems or Problems(), fewest)
+    return [data for data, _ in found]
+
+
+def _sets_with_hashes(
+    authors: StoredAuthors, folds: int, seed: int, digests: Digests | None, problems: Problems, fewest: int
+) -> list[tuple[TrainingSet, AuthorHashes]]:
     if folds < 2:
         raise InputError(f"--folds must be at least 2, not {folds}.")
     check_seed(seed)
-    problems = problems or Problems()
-    by_language = {lang: list(same) for lang, same in groupby(in_order(authors), lambda author: author.lang)}
-    training_sets, reasons = [], {}
+    by_language = {lang: authors.take(rows) for lang, rows in by_language_in_order(authors.without_posts).items()}
+    found, reasons = [], {}
     for lang, lang_authors in by_language.items():
         try:
-            kept, main_accounts = _trainable(lang, lang_authors, digests, folds, fewest)
+            kept, hashes, main_accounts = _trainable(lang, lang_authors, digests, folds, fewest)
         except TooFewAuthors as error:
             reasons[lang] = str(error)
             continue
-        training_sets.append(split_into_folds(lang, kept, main_accounts, folds, seed))
-        kept_labels = {author.label for author in kept}
-        for author in lang_authors:
+        found.append((split_into_folds(lang, kept, main_accounts, folds, seed), hashes))
+        kept_labels = {author.label for author in kept.without_posts}
+        for author in lang_authors.without_posts:
             if author.label not in kept_labels:
                 problems.add(rare_label_problem(lang, author.label), author.id)
-    if not training_sets:
+    if not found:
         raise InputError(" ".join(reasons.values()))
     for lang, reason in reasons.items():
-        for author in by_language[lang]:
+        for author in by_language[lang].without_posts:
             problems.add(f"{reason} Authors left out of training for that", author.id)
-    return training_sets
+    return found
 
 
 def _trainable(
-    lang: str, authors: list[Author], digests: Digests | None, folds: int, fewest: int
-) -> tuple[list[Author], np.ndarray]:
-    """The authors whose label can be learned, and their main accounts."""
+    lang: str, authors: StoredAuthors, digests: Digests | None, folds: int, fewest: int
+) -> tuple[StoredAuthors, AuthorHashes, np.ndarray]:
+    """The authors whose label can be learned, their hashes and their main accounts."""
     # Leaving some out may split or join duplicate accounts, and so change the counts.
     while True:
-        main_accounts = AuthorHashes.of(authors, digests).main_accounts()
-        check_enough_authors(lang, authors, main_accounts, folds, fewest)
-        if not (rare := rare_labels(authors, main_accounts)):
+        hashes = AuthorHashes.joined([AuthorHashes.of(batch, digests) for batch in author_batches(authors)])
+        labels, main_accounts = [author.label for author in authors.without_posts], hashes.main_accounts()
+        check_enough_authors(lang, labels, authors.has_text, main_accounts, folds, fewest)
+        if not (rare := rare_labels(labels, authors.has_text, main_accounts)):
             break
-        authors = [author for author in authors if author.label not in rare]
+        authors = authors.take(row for row, label in enumerate(labels) if label not in rare)
     if not any(count_letters([author])[0] for author in authors):
         raise TooFewAuthors(f"The language {lang!r} has only links, mentions, numbers or punctuation. {_NEEDS_WORDS}")
-    return authors, main_accounts
+    return authors, hashes, main_accounts
 
 
 def check_seed(seed: int) -> None:
@@ -144,10 +156,10 @@ def check_seed(seed: int) -> None:
         raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {seed}.")
 
 
-def rare_labels(authors: Sequence[Author], main_accounts: np.ndarray) -> set[str | None]:
+def rare_labels(labels: Sequence[str | None], has_text: np.ndarray, main_accounts: np.ndarray) -> set[str | None]:
     """A label needs two authors, so that one can be learned from while the other is scored."""
-    counts = _label_counts(authors, main_accounts)
-    return {author.label for author in authors if counts[author.label] < 2}
+    counts = _label_counts(labels, has_text, main_accounts)
+    return {label for label in labels if counts[label] < 2}
 
 
 def rare_label_problem(lang: str, label: str | None) -> str:
@@ -155,9 +167,14 @@ def rare_label_problem(lang: str, label: str | None) -> str:
 
 
 def check_enough_authors(
-    lang: str, authors: Sequence[Author], main_accounts: np.ndarray, folds: int, fewest: int = 0
+    lang: str,
+    labels: Sequence[str | None],
+    has_text: np.ndarray,
+    main_accounts: np.ndarray,
+    folds: int,
+    fewest: int = 0,
 ) -> None:
-    counts = _label_counts(authors, main_accounts)
+    counts = _label_counts(labels, has_text, main_accounts)
     duplicates = int((main_accounts != np.arange(len(main_accounts))).sum())
     have = ", ".join(f"{count} {label}" for label, count in counts.most_common(10)) or "none"
     besides = f", besides {plural(duplicates, 'duplicate account')}" if duplicates else ""
@@ -176,6 +193,6 @@ def check_enough_authors(
         raise TooFewAuthors(f"{where} That is too few for {folds} folds, which need {folds} each of two labels. {fix}")
 
 
-def _label_counts(authors: Sequence[Author], main_accounts: np.ndarray) -> Counter[str | None]:
+def _label_counts(labels: Sequence[str | None], has_text: np.ndarray, main_accounts: np.ndarray) -> Counter[str | None]:
     """Of the authors with text, and duplicate accounts count once."""
-    return Counter(author.label for row, author in enumerate(authors) if author.has_text and main_accounts[row] == row)
+    return Counter(label for row, label in enumerate(labels) if has_text[row] and main_accounts[row] == row)

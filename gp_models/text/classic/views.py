@@ -17,7 +17,7 @@ from gp_models.text.classic.kstar import KStar
 from gp_models.text.classic.neighbours import NearestNeighbours
 from gp_models.text.classic.svm import LinearSvm
 from gp_models.text.features.extractors import NgramExtractor
-from gp_models.text.features.ngrams import NgramBlocks, NgramCounts
+from gp_models.text.features.ngrams import NgramBlocks, Ngrams
 from gp_models.text.features.vocabulary import Vocabulary, commonest_per_class
 from gp_models.view import Cues, ProbabilityHead, View
 
@@ -35,7 +35,8 @@ class ClassicHead(ProbabilityHead[NgramBlocks]):
 
     def learn(self, features: NgramBlocks, targets: np.ndarray) -> None:
         self.terms_ = [
-            commonest_per_class(counts, targets, self.terms_per_class, self.min_authors) for counts in features.blocks
+            commonest_per_class(block.counted(), targets, self.terms_per_class, self.min_authors)
+            for block in features.blocks
         ]
         self.classifier_ = self.new_classifier().fit(self.matrix(features), targets)
 
@@ -67,10 +68,10 @@ class ClassicHead(ProbabilityHead[NgramBlocks]):
         # Texts may all be shorter than an n-gram, and scikit-learn wants at least one column.
         return matrix if matrix.shape[1] else sparse.csr_array((len(features), 1))
 
-    def _weighted(self, terms: Vocabulary, counts: NgramCounts) -> sparse.csr_array:
+    def _weighted(self, terms: Vocabulary, counts: Ngrams) -> sparse.csr_array:
         if self.weighting == "tfidf":
             return terms.tfidf(counts)
-        matrix = counts.select(terms.keys)
+        matrix = counts.select(terms)
         if self.weighting == "presence":
             matrix.data[:] = 1
         return matrix

@@ -12,6 +12,7 @@ from gp_models.core.ridge import Ridge
 from gp_models.errors import InputError
 from gp_models.pretrained.encoders import EncoderSettings
 from gp_models.pretrained.outputs import Pretrained
+from gp_models.shards.rows import Shards
 from gp_models.text.features.extractors import TextExtractor
 from gp_models.view import ArrayFeatures, Head, View
 
@@ -54,9 +55,17 @@ class EncoderExtractor(TextExtractor[Embeddings]):
 
 @dataclass
 class EncoderHead(Head[Embeddings]):
-    def learn(self, features: Embeddings, targets: np.ndarray) -> None:
-        self.encoder_ = str(features.encoders[0])
-        self.ridges_ = Ridge.fit_per_penalty(features.vectors, one_vs_rest(targets), _PENALTIES)
+    streams = True
+
+    def learn_from_shards(self, features: Shards[Embeddings], targets: np.ndarray) -> None:
+        first, positives = features.load(np.arange(1)), one_vs_rest(targets)
+        self.encoder_ = str(first.encoders[0])
+        # The smaller of two systems is solved: with a row per author, or with a row per dimension.
+        if len(features) <= first.vectors.shape[1]:
+            self.ridges_ = Ridge.fit_per_penalty(features.gather(lambda shard: shard.vectors), positives, _PENALTIES)
+        else:
+            batches = ((shard.vectors, positives[:, rows]) for rows, shard in features)
+            self.ridges_ = Ridge.fit_on_batches(batches, _PENALTIES)
 
     def scores(self, features: Embeddings) -> np.ndarray:
         if (features.encoders != self.encoder_).any():

@@ -34,8 +34,13 @@ class CountingExtractor(TextExtractor[F]):
         return fold_lithuanian(text) if self.fold_diacritics else text
 
 
+class BlockExtractor(CountingExtractor[NgramBlocks]):
+    def extract_for_training(self, authors: Sequence[Author], pretrained: Pretrained) -> NgramBlocks:
+        return self.extract(authors, pretrained).counted()
+
+
 @dataclass
-class NgramExtractor(CountingExtractor[NgramBlocks]):
+class NgramExtractor(BlockExtractor):
     """The defaults are WEKA's: the text as it is, and no punctuation among the tokens."""
 
     lowercase: bool = False
@@ -49,19 +54,17 @@ class NgramExtractor(CountingExtractor[NgramBlocks]):
         if self.lowercase:
             documents = [text.lower() for text in documents]
         pattern = TOKEN_PATTERN if self.punctuation_tokens else WEKA_TOKEN_PATTERN
-        return NgramBlocks.count(
-            self.features, lambda: split_chars(documents), lambda: split_tokens(documents, pattern)
-        )
+        return NgramBlocks.of(self.features, lambda: split_chars(documents), lambda: split_tokens(documents, pattern))
 
 
 @dataclass
-class PostNgramExtractor(CountingExtractor[NgramBlocks]):
+class PostNgramExtractor(BlockExtractor):
     """`ngram`'s counts: with placeholders and marked post ends, and tokens in lower case."""
 
     features: FeatureTypes = "token:1+token:2+char:1-3+lower:4-5"
 
     def extract(self, authors: Sequence[Author], pretrained: Pretrained) -> NgramBlocks:
         documents = [with_placeholders(self.document(author.posts, True), keep_hashtags=True) for author in authors]
-        return NgramBlocks.count(
+        return NgramBlocks.of(
             self.features, lambda: split_chars(documents), lambda: split_tokens(documents).lowercased()
         )

@@ -11,14 +11,15 @@ import pyarrow.compute as pc
 from numba import njit
 from tokenizers import CompiledTokenizer, Regex, Tokenizer, models, pre_tokenizers
 
-from gp_models.text.features.keys import string_keys
+from gp_models.core.keys import string_keys
+from gp_models.system.files import batched
 
 # A word with its marks and any "#" or "@" before it, or any other single sign, emoji included.
 # Chinese has no spaces, so each of its characters is a token.
 TOKEN_PATTERN = r"[#@]?[\w&&[^\p{Han}]]+|\S\p{M}*"
 # WEKA's tokens: whatever stands between white space and common punctuation.
 WEKA_TOKEN_PATTERN = r"""[^\s.,;:'"()?!]+"""
-_TOKENIZER_BATCH = 256
+_PIECES_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -38,23 +39,14 @@ class Sequences:
     def from_ids(cls, symbols: pa.Array, ids: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Self:
         """Sort the symbols by key, and merge those that are spelt the same."""
         symbols = symbols.cast(pa.large_string())
-        keys, first, renumbered = np.unique(string_keys(symbols), return_index=True, return_inverse=True)
-        return cls(symbols.take(first), keys, renumbered.astype(np.int32)[ids], starts, ends)
+        keys, first, new_ids = np.unique(string_keys(symbols), return_index=True, return_inverse=True)
+        return cls(symbols.take(first), keys, renumbered(ids, new_ids.astype(np.int32)), starts, ends)
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         return replace(self, starts=self.starts[rows], ends=self.ends[rows])
-
-    def to_arrow(self) -> pa.LargeListArray:
-        ids, bounds = _encode(self.ids, self.starts, self.ends, np.arange(len(self.keys), dtype=np.int32))
-        return pa.LargeListArray.from_arrays(bounds, self.symbols.take(ids))
-
-    @classmethod
-    def from_arrow(cls, documents: pa.LargeListArray) -> Self:
-        encoded, bounds = documents.flatten().dictionary_encode(), documents.offsets.to_numpy()
-        return cls.from_ids(encoded.dictionary, encoded.indices.to_numpy(), bounds[:-1], bounds[1:])
 
     def lowercased(self) -> Self:
         return self.from_ids(pc.utf8_lower(self.symbols), self.ids, self.starts, self.ends)
@@ -77,24 +69,33 @@ class Sequences:
 
 def split_chars(documents: list[str]) -> Sequences:
     bounds = np.cumsum([0, *map(len, documents)])
-    # Filled in place, since on a large corpus each copy is a gigabyte.
-    ids = np.empty(bounds[-1], np.int32)
-    for start, document in zip(bounds, documents, strict=False):
-        ids[start : start + len(document)] = np.frombuffer(document.encode("utf-32-le"), np.int32)
-    symbols = pa.array(list(map(chr, _number_in_place(ids))), pa.large_string())
-    return Sequences.from_ids(symbols, ids, bounds[:-1], bounds[1:])
+    points = np.frombuffer("".join(documents).encode("utf-32-le"), np.int32)
+    distinct = np.flatnonzero(_is_used(points))
+    symbols = pa.array(list(map(chr, distinct)), pa.large_string())
+    order = np.argsort(keys := string_keys(symbols))
+    ids_by_point = np.zeros(distinct.max(initial=0) + 1, np.int32)
+    ids_by_point[distinct[order]] = np.arange(len(order))
+    return Sequences(symbols.take(order), keys[order], renumbered(points, ids_by_point), bounds[:-1], bounds[1:])
 
 
 def split_tokens(documents: list[str], pattern: str = TOKEN_PATTERN) -> Sequences:
-    spaced = [
+    """No token runs across white space. So only the distinct pieces between spaces go to the tokenizer."""
+    pieces = pc.ascii_split_whitespace(pa.array(documents, pa.large_string()))
+    encoded = pieces.flatten().dictionary_encode()
+    # A line end is a token of its own here, and marks the end of a piece.
+    lines = ("\n".join([*batch, ""]) for batch in batched(encoded.dictionary.to_numpy(False).tolist(), _PIECES_AT_ONCE))
+    spaced = b"".join(
         np.from_dlpack(encoding.ids_dlpack).astype(np.uint8).tobytes()
-        for start in range(0, len(documents), _TOKENIZER_BATCH)
-        for encoding in _open_tokenizer(pattern).encode_batch(documents[start : start + _TOKENIZER_BATCH])
-    ]
-    tokens = pc.split_pattern(pa.array([b"".join(spaced)], pa.large_binary()), " ").flatten()[:-1]
-    encoded = tokens.dictionary_encode()
-    bounds = np.cumsum([0, *(document.count(b" ") for document in spaced)])
-    return Sequences.from_ids(encoded.dictionary, encoded.indices.to_numpy(), bounds[:-1], bounds[1:])
+        for encoding in _open_tokenizer(f"{pattern}|\\n").encode_batch(list(lines))
+    )
+    tokens = pc.split_pattern(pa.array([spaced], pa.large_binary()), " ").flatten()[:-1]
+    is_end = pc.equal(tokens, b"\n").to_numpy(False)
+    symbols, ends = tokens.filter(~is_end).dictionary_encode(), np.cumsum(~is_end)[is_end]
+    by_piece = Sequences.from_ids(symbols.dictionary, symbols.indices.to_numpy(), np.append(0, ends)[:-1], ends)
+    in_text = by_piece[encoded.indices.to_numpy()]
+    ids, bounds = _encode(in_text.ids, in_text.starts, in_text.ends, np.arange(len(by_piece.keys), dtype=np.int32))
+    bounds = bounds[pieces.offsets.to_numpy()]
+    return replace(by_piece, ids=ids, starts=bounds[:-1], ends=bounds[1:])
 
 
 @cache
@@ -110,19 +111,23 @@ def _open_tokenizer(pattern: str) -> CompiledTokenizer:
 
 
 @njit(cache=True, nogil=True)
-def _number_in_place(points: np.ndarray) -> np.ndarray:
-    """Replace each code point by its index in the result, which lists the distinct ones."""
-    most = points.max() + 1 if len(points) else 0
-    numbers, distinct, size = np.full(most, -1, np.int32), np.empty(most, np.int32), 0
-    for place, point in enumerate(points):
-        if numbers[point] < 0:
-            numbers[point], distinct[size] = size, point
-            size += 1
-        points[place] = numbers[point]
-    return distinct[:size]
+def renumbered(ids: np.ndarray, new_ids: np.ndarray) -> np.ndarray:
+    """`new_ids[ids]`, for which numpy would first copy all ids to 64 bits."""
+    result = np.empty(len(ids), np.int32)
+    for place in range(len(ids)):
+        result[place] = new_ids[np.uint32(ids[place])]
+    return result
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
+def _is_used(points: np.ndarray) -> np.ndarray:
+    is_used = np.zeros(points.max() + 1 if len(points) else 0, np.bool_)
+    for point in points:
+        is_used[np.uint32(point)] = True
+    return is_used
+
+
+@njit(cache=True, nogil=True)
 def _document_frequencies(ids: np.ndarray, starts: np.ndarray, ends: np.ndarray, size: int) -> np.ndarray:
     frequencies = np.zeros(size, np.int64)
     last_seen = np.full(size, -1, np.int32)
@@ -133,7 +138,7 @@ def _document_frequencies(ids: np.ndarray, starts: np.ndarray, ends: np.ndarray,
     return frequencies
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _encode(
     ids: np.ndarray, starts: np.ndarray, ends: np.ndarray, new_ids: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -141,8 +146,8 @@ def _encode(
     bounds = np.zeros(len(starts) + 1, np.int64)
     size = 0
     for document in range(len(starts)):
-        for symbol in ids[starts[document] : ends[document]]:
-            encoded[size] = new_ids[symbol]
-            size += new_ids[symbol] >= 0
+        for place in range(np.uint64(starts[document]), np.uint64(ends[document])):
+            encoded[size] = new_id = new_ids[np.uint32(ids[place])]
+            size += new_id >= 0
         bounds[document + 1] = size
     return encoded[:size], bounds

@@ -1,7 +1,6 @@
 """Shortened copies of authors. Calibration learns from their scores how much less reliable a short text is."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,14 +12,15 @@ _FEWEST_CHARACTERS = 25
 _LONG_POST = 500
 
 
-def shortened_copies(authors: Sequence[Author], most: int, seed: int) -> tuple[list[Author], np.ndarray]:
-    """Up to `most` copies of at most half the length, spread evenly on a log scale, and each one's author."""
-    rng = np.random.default_rng(seed)
-    lengths = np.array([author.characters * author.has_text for author in authors])
-    long_enough = rng.permutation(np.flatnonzero(lengths > 2 * _FEWEST_CHARACTERS))
-    owners = np.sort(np.tile(long_enough, _MOST_PER_AUTHOR)[:most])
-    copies = [Author("", authors[owner].lang, _part(authors[owner].posts, lengths[owner], rng)) for owner in owners]
-    return copies, owners
+def copy_owners(characters: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """The author of each of up to `most` copies."""
+    long_enough = rng.permutation(np.flatnonzero(characters > 2 * _FEWEST_CHARACTERS))
+    return np.sort(np.tile(long_enough, _MOST_PER_AUTHOR)[:most])
+
+
+def shortened_copy(author: Author, rng: np.random.Generator) -> Author:
+    """Of at most half the length. Many copies' lengths are spread evenly on a log scale."""
+    return Author("", author.lang, _part(author.posts, author.characters, rng))
 
 
 def size_in_posts(copy: Author, owner: Author) -> float:

@@ -53,12 +53,12 @@ def usable_lengths(letters: Sequence[Counter[str]], scripts: Sequence[str]) -> n
     return np.where((foreign > 0) & (totals - foreign <= _READABLE_SHARE * totals), 0, known)
 
 
-def why_unusable(authors: Sequence[Author], letters: Sequence[Counter[str]], lengths: np.ndarray) -> np.ndarray:
-    return np.array(["" if length else _reason(authors[row], letters[row]) for row, length in enumerate(lengths)])
+def why_unusable(has_text: np.ndarray, letters: Sequence[Counter[str]], lengths: np.ndarray) -> np.ndarray:
+    return np.array(["" if length else _reason(has_text[row], letters[row]) for row, length in enumerate(lengths)])
 
 
-def _reason(author: Author, letters: Counter[str]) -> str:
-    if not author.has_text:
+def _reason(has_text: bool, letters: Counter[str]) -> str:
+    if not has_text:
         return "no text"
     if not letters:
         return "no words (only links, mentions, numbers or punctuation)"

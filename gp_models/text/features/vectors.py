@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from gp_models.core.keys import string_keys
 from gp_models.errors import InputError
 from gp_models.system.files import open_bytes
-from gp_models.text.features.keys import string_keys
 
 _MAGIC = 793712314
 _HEADER = struct.Struct("<2i12id3i2q")

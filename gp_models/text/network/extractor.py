@@ -1,17 +1,17 @@
 """Posts -> the network's three inputs: characters, tokens and n-gram counts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 from upath import UPath
 
 from gp_models.core.author import Author
 from gp_models.core.settings import FeatureTypes
 from gp_models.errors import InputError
 from gp_models.pretrained.outputs import Pretrained
+from gp_models.shards.terms import CommonTerms, TermSource
 from gp_models.system.files import as_path
 from gp_models.text.features.extractors import CountingExtractor
 from gp_models.text.features.ngrams import NgramBlocks
@@ -19,13 +19,14 @@ from gp_models.text.features.normalize import with_placeholders
 from gp_models.text.features.sequences import Sequences, split_chars, split_tokens
 from gp_models.text.features.vectors import WordVectors, read_vectors
 
+CHARS, TOKENS = "chars", "tokens"
+
 
 @dataclass(frozen=True)
 class NetworkFeatures:
     chars: Sequences
     tokens: Sequences
     ngrams: NgramBlocks
-    vectors: WordVectors | None = None
 
     def __len__(self) -> int:
         return len(self.chars)
@@ -33,14 +34,11 @@ class NetworkFeatures:
     def __getitem__(self, rows: np.ndarray) -> Self:
         return replace(self, chars=self.chars[rows], tokens=self.tokens[rows], ngrams=self.ngrams[rows])
 
-    def to_arrow(self) -> pa.Table:
-        table = self.ngrams.to_arrow().append_column("chars", self.chars.to_arrow())
-        return table.append_column("tokens", self.tokens.to_arrow())
+    def term_sources(self) -> Mapping[str, TermSource]:
+        return {CHARS: self.chars, TOKENS: self.tokens, **self.ngrams.term_sources()}
 
-    @classmethod
-    def from_arrow(cls, table: pa.Table) -> Self:
-        chars, tokens = (Sequences.from_arrow(table[name].combine_chunks()) for name in ("chars", "tokens"))
-        return cls(chars, tokens, NgramBlocks.from_arrow(table.drop_columns(["chars", "tokens"])))
+    def as_shard(self) -> Self:
+        return replace(self, ngrams=self.ngrams.as_shard())
 
 
 @dataclass
@@ -65,17 +63,16 @@ class NetworkExtractor(CountingExtractor[NetworkFeatures]):
         chars.reverse_in_place(mirrored)
         tokens.reverse_in_place(mirrored)
         lowercased = tokens.lowercased()
-        ngrams = NgramBlocks.count(self.features, lambda: chars, lambda: lowercased)
+        ngrams = NgramBlocks.of(self.features, lambda: chars, lambda: lowercased)
         return NetworkFeatures(chars, lowercased if self.lowercase_tokens else tokens, ngrams)
 
     def extract_for_training(self, authors: Sequence[Author], pretrained: Pretrained) -> NetworkFeatures:
-        """With the word vectors that a head starts from. A fitted head has no more use for them."""
         features = self.extract(authors, pretrained)
-        if not self.vectors:
-            return features
-        # No head keeps a word that only one author uses.
-        shared = features.tokens.terms(np.flatnonzero(features.tokens.document_frequencies() >= 2))
-        return replace(features, vectors=read_vectors(self.files_read()[0], shared.to_pylist()))
+        return replace(features, ngrams=features.ngrams.counted())
+
+    def extras(self, common_terms: Mapping[str, CommonTerms]) -> WordVectors | None:
+        """The word vectors that a head starts from. A fitted head has no more use for them."""
+        return read_vectors(self.files_read()[0], common_terms[TOKENS].spellings.to_pylist()) if self.vectors else None
 
     def files_read(self) -> list[UPath]:
         if not self.vectors:

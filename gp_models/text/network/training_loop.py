@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from gp_models.shards.rows import Shards
 from gp_models.text.network.layers import Inputs, MultiviewNetwork
 
 _PREDICT_BATCH = 128
@@ -66,7 +66,9 @@ def predict_logits(network: nn.Module, inputs: Inputs) -> Tensor:
     return torch.cat([network(inputs[batch]) for batch in batches]).cpu()
 
 
-def fit_network(network: MultiviewNetwork, inputs: Inputs, labels: np.ndarray, schedule: Schedule, seed: int) -> int:
+def fit_network(
+    network: MultiviewNetwork, inputs: Shards[Inputs], labels: np.ndarray, schedule: Schedule, seed: int
+) -> int:
     """Train in place, and return the number of epochs that the weights have had.
 
     With a holdout, train at a constant rate for as long as its loss falls. Then, or straight away, train
@@ -75,19 +77,30 @@ def fit_network(network: MultiviewNetwork, inputs: Inputs, labels: np.ndarray, s
     rng, everyone = np.random.default_rng(seed), np.arange(len(labels))
     optimizer = make_optimizer(network, schedule)
 
+    def one_pass(rows: np.ndarray) -> list[np.ndarray]:
+        """Shard by shard, so that each is loaded once."""
+        by_shard, batches = inputs[rows].rows_by_shard(), []
+        for number in rng.permutation(len(by_shard)):
+            shuffled = rng.permutation(rows[by_shard[number]])
+            batches += np.array_split(shuffled, math.ceil(len(shuffled) / schedule.batch_size))
+        return batches
+
     def epoch(rows: np.ndarray) -> list[np.ndarray]:
         """One pass, or on a small corpus as many as make `min_steps` batches."""
-        per_pass = math.ceil(len(rows) / schedule.batch_size)
-        passes = (np.array_split(rng.permutation(rows), per_pass) for _ in range(schedule.min_steps))
-        return list(islice((batch for one_pass in passes for batch in one_pass), max(per_pass, schedule.min_steps)))
+        batches = one_pass(rows)
+        steps = max(len(batches), schedule.min_steps)
+        while len(batches) < steps:
+            batches += one_pass(rows)
+        return batches[:steps]
 
     held, kept_epochs = _holdout(labels, schedule.holdout, rng), 0
     best_loss, best_weights = math.inf, None
     while len(held) and kept_epochs < _MOST_EPOCHS:
         network.train()
         for batch in epoch(np.setdiff1d(everyone, held)):
-            train_step(network, optimizer, inputs[batch], labels[batch])
-        loss = F.cross_entropy(predict_logits(network, inputs[held]), torch.from_numpy(labels[held])).item()
+            train_step(network, optimizer, inputs.load(batch), labels[batch])
+        logits = inputs[held].gather(lambda shard: predict_logits(network, shard).numpy())
+        loss = F.cross_entropy(torch.from_numpy(logits), torch.from_numpy(labels[held])).item()
         if best_weights and not loss < best_loss:
             network.load_state_dict(best_weights)
             break
@@ -97,7 +110,7 @@ def fit_network(network: MultiviewNetwork, inputs: Inputs, labels: np.ndarray, s
     batches = [batch for _ in range(schedule.epochs) for batch in epoch(everyone)]
     decay = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: 1 - step / len(batches))
     for batch in batches:
-        train_step(network, optimizer, inputs[batch], labels[batch])
+        train_step(network, optimizer, inputs.load(batch), labels[batch])
         decay.step()
     return kept_epochs + schedule.epochs
 

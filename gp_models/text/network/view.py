@@ -7,27 +7,30 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from gp_models.core.keys import positions_in
 from gp_models.core.settings import Share, ShareBelowOne, Windows
 from gp_models.errors import InputError
-from gp_models.text.features.keys import positions_in
+from gp_models.shards.rows import Shards
+from gp_models.shards.terms import FEWEST_AUTHORS
 from gp_models.text.features.sequences import Sequences
-from gp_models.text.features.vocabulary import Vocabulary, choose_vocabulary
-from gp_models.text.network.extractor import NetworkExtractor, NetworkFeatures
-from gp_models.view import Cues, ProbabilityHead, View
+from gp_models.text.features.vectors import WordVectors
+from gp_models.text.features.vocabulary import ShardedTerms, Vocabulary, choose_vocabulary
+from gp_models.text.network.extractor import CHARS, TOKENS, NetworkExtractor, NetworkFeatures
+from gp_models.view import Cost, Cues, ProbabilityHead, View
 
 # torch is imported late: a driver that only checks settings and moves weights has no use for it.
 if TYPE_CHECKING:
     from gp_models.text.network.layers import Inputs, MultiviewNetwork
     from gp_models.text.network.training_loop import Schedule
 
-# A term of one author's teaches nothing about others, and a saved model should not reveal it.
-_FEWEST_AUTHORS = 2
 # What scikit-learn's default pattern counts as a word.
 _WORD = r"[\pL\pN_]\pM*[\pL\pN_]"
 
 
 @dataclass
 class NetworkHead(ProbabilityHead[NetworkFeatures]):
+    streams = True
+
     char_windows: Windows = (2, 3, 4)
     char_size: PositiveInt = 32
     word_windows: Windows = (1, 2, 3)
@@ -57,14 +60,15 @@ class NetworkHead(ProbabilityHead[NetworkFeatures]):
     min_steps: PositiveInt = 85
     random_state: NonNegativeInt = 0
 
-    def learn(self, features: NetworkFeatures, targets: np.ndarray) -> None:
+    def learn_from_shards(self, features: Shards[NetworkFeatures], targets: np.ndarray) -> None:
         from gp_models.system.devices import best_device
         from gp_models.text.network.training_loop import fit_network, seeded
 
         self.fit_vocabularies(features)
         with seeded(self.random_state, device := best_device()):
-            network = self.new_network(features).to(device)
-            self.epochs_ = fit_network(network, self.inputs(features), targets, self.schedule(), self.random_state)
+            network = self.new_network(features.extras).to(device)
+            inputs = features.converted(self.inputs)
+            self.epochs_ = fit_network(network, inputs, targets, self.schedule(), self.random_state)
         self.weights_ = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
         if not all(np.isfinite(weight).all() for weight in self.weights_.values()):
             raise InputError(f"Training diverged. Set a learning_rate below {self.learning_rate}.")
@@ -87,30 +91,31 @@ class NetworkHead(ProbabilityHead[NetworkFeatures]):
     def part_effects(self, weights: np.ndarray, features: NetworkFeatures) -> Iterator[tuple[str, np.ndarray]]:
         return ((cues.part, cues.effects.sum(axis=0)) for cues in self.cues(weights, features))
 
-    def fit_vocabularies(self, features: NetworkFeatures) -> None:
-        authors, fewest = len(features), _FEWEST_AUTHORS
-        self.chars_ = choose_vocabulary(features.chars, fewest, authors, None)
+    def fit_vocabularies(self, features: Shards[NetworkFeatures]) -> None:
+        authors, fewest = len(features), FEWEST_AUTHORS
+        self.chars_ = choose_vocabulary(ShardedTerms(features, CHARS), fewest, authors, None)
         self.words_ = choose_vocabulary(
-            features.tokens,
+            ShardedTerms(features, TOKENS),
             max(fewest, self.min_word_share * authors),
             self.max_word_share * authors,
             self.max_words,
         )
         self.terms_ = [
             choose_vocabulary(
-                counts,
+                ShardedTerms(features, block.name),
                 max(fewest, self.tfidf_min_authors),
                 self.tfidf_max_share * authors,
                 self.tfidf_max_terms,
                 _WORD if self.tfidf_words_only else "",
             )
-            for counts in features.ngrams.blocks
+            for block in features.load(np.arange(1)).ngrams.blocks
         ]
-        self.word_size_ = features.vectors.matrix.shape[1] if features.vectors else self.word_size
+        self.word_size_ = features.extras.matrix.shape[1] if features.extras else self.word_size
         if self.pad:
             # The longest training document, or the longest window if no document fills it.
-            self.char_length_ = max(*map(len, _ids(features.chars, self.chars_)), *self.char_windows)
-            self.word_length_ = max(*map(len, _ids(features.tokens, self.words_)), *self.word_windows)
+            chars = (len(ids) for _, shard in features for ids in _ids(shard.chars, self.chars_))
+            words = (len(ids) for _, shard in features for ids in _ids(shard.tokens, self.words_))
+            self.char_length_, self.word_length_ = max(*chars, *self.char_windows), max(*words, *self.word_windows)
 
     def inputs(self, features: NetworkFeatures) -> "Inputs":
         from gp_models.text.network.layers import Inputs
@@ -130,17 +135,17 @@ class NetworkHead(ProbabilityHead[NetworkFeatures]):
 
         return Schedule(**{field.name: getattr(self, field.name) for field in fields(Schedule)})
 
-    def new_network(self, features: NetworkFeatures | None = None) -> "MultiviewNetwork":
-        """An untrained network for the fitted vocabularies, started from the features' word vectors if any."""
+    def new_network(self, vectors: WordVectors | None = None) -> "MultiviewNetwork":
+        """An untrained network for the fitted vocabularies, started from these word vectors if any."""
         from gp_models.text.network.layers import MultiviewNetwork, SparseLinear
         from gp_models.text.network.window_max import WindowMax
 
         chars = WindowMax(len(self.chars_) + 1, self.char_size, self.char_windows, self.filters)
         words = WindowMax(len(self.words_) + 1, self.word_size_, self.word_windows, self.filters)
         terms = SparseLinear(sum(map(len, self.terms_)), self.tfidf_units, self.tfidf_init_scale)
-        if features is not None and features.vectors:
-            rows = positions_in(features.vectors.keys, self.words_.keys)
-            words.embedding.detach().numpy()[1:][rows >= 0] = features.vectors.matrix[rows[rows >= 0]]
+        if vectors:
+            rows = positions_in(vectors.keys, self.words_.keys)
+            words.embedding.detach().numpy()[1:][rows >= 0] = vectors.matrix[rows[rows >= 0]]
         return MultiviewNetwork(chars, words, terms, self.dense_units, self.dropout, len(self.classes_))
 
     def _fitted_network(self) -> "MultiviewNetwork":
@@ -170,5 +175,9 @@ def _pad_end(ids: np.ndarray, length: int, window: int) -> np.ndarray:
 
 
 MULTIVIEW = View(
-    "A neural network that reads characters, words and word frequencies.", NetworkExtractor, NetworkHead, quick=False
+    "A neural network that reads characters, words and word frequencies.",
+    NetworkExtractor,
+    NetworkHead,
+    cost=Cost(0.3, 0.3, 11),
+    quick=False,
 )

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="relies on Linux
 USE_EVERY_CACHE = """
 import numba, pyarrow
 from gp_models.system.files import cache_folder, write_atomically
-from gp_models.text.features.keys import string_keys
+from gp_models.core.keys import string_keys
 import matplotlib
 
 string_keys(pyarrow.array(["rain"], pyarrow.large_string()))

@@ -8,8 +8,8 @@ import pytest
 
 import gp_models
 from gp_models import InputError
+from gp_models.core.keys import positions_in, string_keys
 from gp_models.system.files import as_path
-from gp_models.text.features.keys import positions_in, string_keys
 from gp_models.text.features.vectors import read_vectors
 from pipelines.demo.corpus import generate_authors
 from tests.helpers import TINY
