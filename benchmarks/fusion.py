@@ -82,7 +82,9 @@ def main():
     }
     pools["other"] = sorted(map(str, data("faces", "noface").glob("*.jpg")))
     with Runtime() as runtime:
-        results = dict(analyzed_photos(photo_digests(path for pool in pools.values() for path in pool), runtime))
+        results = dict(
+            analyzed_photos(photo_digests([path for pool in pools.values() for path in pool], runtime), runtime)
+        )
     rng, rows = np.random.default_rng(0), []
     cases = {
         "simulated faces": lambda rate: simulated(table, rate, rng),

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,7 @@ from gp_models.core.author import Author
 from gp_models.core.batches import author_batches
 from gp_models.estimates.adjusted import AdjustedCount, Scores, adjusted_count, mean_probability
 from gp_models.estimates.estimate import ASK_FOR_LABELS, NAME_THE_RUN, Estimate
-from gp_models.estimates.likeness import KEYWORD_SHARE, count_tokens
+from gp_models.estimates.likeness import KEYWORD_SHARE, WordProfile, count_tokens
 from gp_models.estimates.pieces import PieceLength
 from gp_models.estimates.training_summary import TrainingSummary
 from gp_models.per_language import TextScores
@@ -24,6 +25,8 @@ from gp_models.text.features.ngrams import NgramCounts
 _FILTERED_RATE = 0.005
 # With fewer authors, the sign-flip test cannot detect a shift of any size.
 _FEWEST_AUTHORS = 15
+# Past this many, the test's noise is that of the training corpus's rates.
+_MOST_TESTED = 50_000
 # In standard errors.
 _WORST_FIT = 3.0
 # A refit's scores spread somewhat wider than the folds'. The spread is tested only to detect training authors, so the
@@ -40,14 +43,67 @@ class _Tokens:
     uses: Counter[str] = field(default_factory=Counter)
     authors: int = 0
 
-    def add(self, counts: NgramCounts) -> None:
-        users, self.authors = counts.document_frequencies(), self.authors + len(counts)
+    @classmethod
+    def of(cls, counts: NgramCounts) -> Self:
+        users = counts.document_frequencies()
         columns = np.flatnonzero(users >= KEYWORD_SHARE / 3 * len(counts))
         terms = counts.terms(columns).to_pylist()
-        self.users.update(dict(zip(terms, users[columns].tolist(), strict=True)))
-        self.uses.update(dict(zip(terms, counts.total_counts()[columns].tolist(), strict=True)))
-        self.users = Counter({term: n for term, n in self.users.items() if n >= KEYWORD_SHARE / 3 * self.authors})
-        self.uses = Counter({term: self.uses[term] for term in self.users})
+        by_term = (
+            Counter(dict(zip(terms, sums[columns].tolist(), strict=True))) for sums in (users, counts.total_counts())
+        )
+        return cls(next(by_term), next(by_term), len(counts))
+
+    def add(self, other: "_Tokens") -> None:
+        self.authors += other.authors
+        users, uses = self.users + other.users, self.uses + other.uses
+        self.users = Counter({term: n for term, n in users.items() if n >= KEYWORD_SHARE / 3 * self.authors})
+        self.uses = Counter({term: uses[term] for term in self.users})
+
+
+@dataclass(frozen=True)
+class SurveyedBatch:
+    """What is kept of a batch of authors. Only those who are `usable` are in the rest, numbered from 0.
+
+    `pieces` has each piece's author, probabilities, letters and posts, and `authors` their hashes, posts and tokens.
+    """
+
+    usable: np.ndarray
+    pieces: tuple[np.ndarray, ...]
+    authors: tuple[np.ndarray, ...]
+    uses: sparse.csr_array
+    tokens: dict[Hashable, _Tokens]
+
+
+@dataclass(frozen=True)
+class BatchReader:
+    """The costly half of a survey, which needs only the model and so can run anywhere. `score` runs it on a batch."""
+
+    piece_length: PieceLength
+    words: WordProfile
+    score: Callable[[Sequence[Author]], TextScores]
+
+    def __call__(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> SurveyedBatch:
+        """`groups` are those of each author."""
+        cut = [self.piece_length.cut(author) for author in authors]
+        pieces = [piece for feed in cut for piece in feed]
+        scored = [self.score(batch) for batch in author_batches(pieces)]
+        probabilities = np.concatenate([batch.probabilities for batch in scored])
+        letters = np.concatenate([batch.lengths for batch in scored])
+        posts, has_letters = np.array([len(piece.posts) for piece in pieces]), letters > 0
+        usable, owners = np.unique(np.repeat(range(len(cut)), list(map(len, cut)))[has_letters], return_inverse=True)
+        authors, rows_by_group = [authors[row] for row in usable], defaultdict(list)
+        for number, row in enumerate(usable):
+            for group in groups[row]:
+                rows_by_group[group].append(number)
+        counts, hashes = count_tokens(authors), np.frombuffer(b"".join(map(_text_hash, authors)), np.uint64)
+        uses = self.words.uses(counts)
+        return SurveyedBatch(
+            usable,
+            (owners, probabilities[has_letters], letters[has_letters], posts[has_letters]),
+            (hashes, np.array([len(author.posts) for author in authors], int), uses.sum(axis=1)),
+            uses,
+            {group: _Tokens.of(counts[np.array(rows)]) for group, rows in rows_by_group.items()},
+        )
 
 
 class TextSurvey:
@@ -66,45 +122,23 @@ class TextSurvey:
         are_unseen: bool = False,
     ) -> None:
         self._worst_spread = _WORST_SPREAD_OF_UNSEEN if are_unseen else _WORST_FIT
-        self._stack, self._score, self._seed = stack, score, seed
+        self._stack, self._seed, self._size = stack, seed, 0
         self._reference, self._words = training.reference, training.words
-        self._piece_length, self._size = PieceLength.of(training.reference, stack), 0
-        # Per batch: of each piece its author, probabilities, letters and posts, and of each author a hash and posts.
+        self.reader = BatchReader(PieceLength.of(training.reference, stack), training.words, score)
         self._piece_batches: list[tuple[np.ndarray, ...]] = []
         self._author_batches: list[tuple[np.ndarray, ...]] = []
         self._use_batches: list[sparse.csr_array] = []
         self._tokens: dict[Hashable, _Tokens] = defaultdict(_Tokens)
 
-    def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> np.ndarray:
-        """Returns each author's number, or -1 for one without usable text. `groups` are those of each author."""
-        cut = [self._piece_length.cut(author) for author in authors]
-        pieces = [piece for feed in cut for piece in feed]
-        scored = [self._score(batch) for batch in author_batches(pieces)]
-        probabilities = np.concatenate([batch.probabilities for batch in scored])
-        letters = np.concatenate([batch.lengths for batch in scored])
-        posts = np.array([len(piece.posts) for piece in pieces])
-        owners = np.repeat(range(len(cut)), list(map(len, cut)))
-        usable = np.unique(owners[letters > 0])
-        numbers = np.full(len(authors), -1)
-        if not len(usable):
-            return numbers
-        numbers[usable] = self._size + np.arange(len(usable))
-        self._size += len(usable)
-        columns = numbers[owners], probabilities, letters, posts
-        self._piece_batches.append(tuple(column[letters > 0] for column in columns))
-        self._add_words([authors[row] for row in usable], [groups[row] for row in usable])
-        return numbers
-
-    def _add_words(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
-        counts, rows_by_group = count_tokens(authors), defaultdict(list)
-        self._use_batches.append(self._words.uses(counts))
-        hashes = np.frombuffer(b"".join(map(_text_hash, authors)), np.uint64)
-        self._author_batches.append((hashes, np.array([len(author.posts) for author in authors])))
-        for row, author_groups in enumerate(groups):
-            for group in author_groups:
-                rows_by_group[group].append(row)
-        for group, rows in rows_by_group.items():
-            self._tokens[group].add(counts[np.array(rows)])
+    def add(self, batch: SurveyedBatch) -> np.ndarray:
+        """Takes what `reader` made, and returns the numbers of its usable authors."""
+        first, self._size = self._size, self._size + len(batch.usable)
+        self._piece_batches.append((first + batch.pieces[0], *batch.pieces[1:]))
+        self._author_batches.append(batch.authors)
+        self._use_batches.append(batch.uses)
+        for group, tokens in batch.tokens.items():
+            self._tokens[group].add(tokens)
+        return np.arange(first, self._size)
 
     @cached_property
     def _pieces(self) -> tuple[np.ndarray, ...]:
@@ -137,11 +171,13 @@ class TextSurvey:
             return Estimate.withheld(
                 f"It takes {_FEWEST_AUTHORS} authors with text to test whether the model suits them."
             )
-        profile, (hashes, posts) = self._words, self._authors
+        profile, (hashes, posts, lengths) = self._words, self._authors
         # In the order of their hashes, so that the order of a corpus's rows does not change the test's draws.
-        uses, tokens = self._uses[members[np.argsort(hashes[members])]], self._tokens[group]
-        shift, keyword = profile.shift(uses), profile.keyword(tokens.users, uses.sum(axis=1))
-        if keyword and tokens.uses[keyword] >= max(KEYWORD_SHARE * posts[members].sum(), _FILTERED_RATE * uses.sum()):
+        uses, tokens = self._uses[members[np.argsort(hashes[members])[:_MOST_TESTED]]], self._tokens[group]
+        shift, keyword = profile.shift(uses), profile.keyword(tokens.users, lengths[members])
+        if keyword and tokens.uses[keyword] >= max(
+            KEYWORD_SHARE * posts[members].sum(), _FILTERED_RATE * lengths[members].sum()
+        ):
             return Estimate.withheld(
                 f"Nearly every post holds {keyword!r}, and the model would take that topic for a label. Use all of "
                 "these authors' posts, and not only those that match. Or:"

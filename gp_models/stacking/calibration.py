@@ -8,6 +8,8 @@ import numpy as np
 from gp_models.core.logit import Term, fit_weights, intercepts, softmax
 
 _KNOTS = 5
+# A sample of this many fixes the stack's few weights well enough.
+_MOST_AUTHORS = 10_000
 # The prior standard deviation of a member's weight, relative to that of the blended score, and its floor.
 _RELATIVE_SPREAD, _LEAST_SPREAD = 0.15, 1e-3
 # A weight above zero keeps the order of the labels, however little the scores are worth.
@@ -49,11 +51,15 @@ class Calibration:
     def fit(cls, texts: HeldOutScores, blends: np.ndarray, keep_labels: bool) -> Self:
         """`blends` are the heads' weightings of their members. With `keep_labels`, the likeliest label stays."""
         texts, labels = texts[texts.lengths > 0], texts.scores.shape[1]
-        whole, base = texts[texts.is_whole], np.zeros(labels)
+        counts, base = np.bincount(texts.targets[texts.is_whole], minlength=labels), np.zeros(labels)
+        if counts.sum() > _MOST_AUTHORS:
+            draws = np.random.default_rng(0).random(len(texts.targets))
+            texts = texts[~texts.is_whole | (draws < _MOST_AUTHORS / counts.sum())]
+        whole = texts[texts.is_whole]
         if not len(whole.targets):
             return cls(blends[0], base, base, np.zeros(1), np.ones(1), np.zeros((1, labels)))
         if not keep_labels:
-            base = np.log(np.bincount(whole.targets, minlength=labels) + 0.5)
+            base = np.log(counts + 0.5)
         weights, intercept = _member_weights(whole, blends, base, keep_labels)
 
         logs = np.log(texts.lengths)

@@ -75,10 +75,10 @@ def demo(
 
 
 @app.command()
-@with_options(reading=corpus_options)
-def check(reading: OptionValues, corpus: CorpusPath, as_json: Json = False) -> None:
+@with_options(reading=corpus_options, cluster=cluster_options)
+def check(reading: OptionValues, cluster: OptionValues, corpus: CorpusPath, as_json: Json = False) -> None:
     """Say what was read, what was skipped and what looks wrong."""
-    _finish(pipelines.check(pipelines.read_corpus(corpus, **reading)), summaries.show_check, as_json)
+    _finish(pipelines.check(pipelines.read_corpus(corpus, **reading), **cluster), summaries.show_check, as_json)
 
 
 @app.command()

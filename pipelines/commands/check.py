@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,9 @@ from gp_models.core.batches import author_batches
 from gp_models.pretrained.photos import OK, PhotoResult, read_photo
 from gp_models.system.files import map_in_threads
 from gp_models.text.features.usable import count_letters, known_scripts, usable_lengths, why_unusable
-from pipelines.compute.options import Options
+from pipelines.compute.options import ComputeOptions, Options
+from pipelines.compute.runtime import Runtime
+from pipelines.compute.streams import map_batches
 from pipelines.corpus import Authors, Corpus, as_corpus
 from pipelines.corpus.base import Problems
 from pipelines.corpus.leaks import AuthorHashes, report_duplicates
@@ -67,18 +68,27 @@ class CheckResult(Counts):
 
 
 @uses_reporter
-def check(corpus: Authors, *, reporter: Reporter | None = None) -> CheckResult:
-    """How a corpus was understood, its counts and leaks, and all that was left out. It downloads and trains nothing."""
+def check(corpus: Authors, *, reporter: Reporter | None = None, **options: Any) -> CheckResult:
+    """How a corpus was understood, its counts and leaks, and all that was left out. It downloads and trains nothing.
+
+    `options` are those of `ComputeOptions`.
+    """
     source, rows, hashes, stubs, letters = as_corpus(corpus), [], [], [], []
     first_authors: list[FirstAuthor] = []
-    for authors in author_batches(source):
-        first_authors += map(_first_posts, authors[: _FIRST_AUTHORS - len(first_authors)])
-        hashes.append(AuthorHashes.of(authors, _check_photos(authors, source.problem_log)))
-        for author in authors:
-            rows.append((author.lang, author.label, len(author.posts), author.characters, len(author.photos)))
-        letters += count_letters(authors)
-        # Enough of each author to name them later, without their text.
-        stubs += [replace(author, posts=("…",) * author.has_text, photos=(), columns={}, bio="") for author in authors]
+    with Runtime(ComputeOptions(**options)) as runtime:
+        for authors, found in map_batches(_examine, author_batches(source), "Check", runtime):
+            first_authors += map(_first_posts, authors[: _FIRST_AUTHORS - len(first_authors)])
+            if runtime.is_cluster and any(isinstance(content, PhotoResult) for content in found.digests.values()):
+                # The photos may be visible only from here.
+                found = _examine(authors)
+            for path, status in found.bad_photos.items():
+                source.problem_log.add(f"Photos left out ({status})", path)
+            hashes.append(found.hashes)
+            letters += found.letters
+            for author in authors:
+                rows.append((author.lang, author.label, len(author.posts), author.characters, len(author.photos)))
+                # Enough to name them later, without their text.
+                stubs.append(Author(author.id, author.lang, ("…",) * author.has_text, label=author.label))
     table = pd.DataFrame(rows, columns=["lang", "label", "posts", "characters", "photos"])
     leaks = report_duplicates(stubs, AuthorHashes.joined(hashes).main_accounts(), source.problem_log)
     _check_labels(Counter(author.label for author in stubs if author.label), source)
@@ -122,12 +132,19 @@ def _spread(counts: pd.Series) -> dict[str, int]:
     return {"least": int(counts.min()), "median": int(counts.median()), "most": int(counts.max())}
 
 
-def _check_photos(authors: Sequence[Author], problems: Problems) -> Digests:
-    paths, digests = [photo for author in authors for photo in author.photos], {}
-    for path, (digests[path], status) in zip(paths, map_in_threads(_inspect, paths), strict=True):
-        if status != OK:
-            problems.add(f"Photos left out ({status})", path)
-    return digests
+class _Findings(NamedTuple):
+    hashes: AuthorHashes
+    letters: list[Counter[str]]
+    digests: Digests
+    bad_photos: dict[str, str]
+
+
+def _examine(authors: Sequence[Author]) -> _Findings:
+    paths = [photo for author in authors for photo in author.photos]
+    inspected = dict(zip(paths, map_in_threads(_inspect, paths), strict=True))
+    digests = {path: content for path, (content, _) in inspected.items()}
+    bad_photos = {path: status for path, (_, status) in inspected.items() if status != OK}
+    return _Findings(AuthorHashes.of(authors, digests), count_letters(authors), digests, bad_photos)
 
 
 def _inspect(path: str) -> tuple[str | PhotoResult, str]:

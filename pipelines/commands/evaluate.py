@@ -1,6 +1,7 @@
 """`evaluate`: a trained model's scores on a labelled corpus."""
 
 import json
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
@@ -21,7 +22,7 @@ from pipelines.reporter import Reporter, uses_reporter
 from pipelines.scoring import diagnostics, metrics
 from pipelines.scoring.intervals import Dependence
 from pipelines.scoring.results import EvaluationScores
-from pipelines.stages.prediction import Model, Prediction, as_profiler
+from pipelines.stages.prediction import Batch, Model, Prediction, answer_table, as_profiler
 from pipelines.storage.destination import Destination
 from pipelines.storage.earlier_outputs import EVALUATION
 from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRAINING_HASHES
@@ -64,10 +65,10 @@ def evaluate(
         )
     prediction = Prediction(profiler, source.labelled(), ComputeOptions(**options))
     tables, batch_hashes = [], []
-    for authors, table in prediction.batches(min_confidence):
-        known = [(author.label, len(author.photos), len(author.posts)) for author in authors]
-        tables.append(table.join(pd.DataFrame(known, columns=["truth", "photos", "posts"])))
-        batch_hashes.append(AuthorHashes.of(authors, prediction.photos.digests))
+    for batch, (table, hashes) in prediction.map(partial(_answer, prediction.profiler, min_confidence), "Predictions"):
+        prediction.note_languages(batch.authors)
+        tables.append(table)
+        batch_hashes.append(hashes)
     table, hashes = pd.concat(tables, ignore_index=True), AuthorHashes.joined(batch_hashes)
     for label in sorted(set(table["truth"]) - set(profiler.labels)):
         source.problem_log.add("Labels that the model lacks, whose authors count as wrong", label)
@@ -92,6 +93,14 @@ def evaluate(
         contents = json.dumps(result, indent=2, ensure_ascii=False), predictions, evaluation_page(result, profiler)
         destination.write(dict(zip(names, contents, strict=True)))
     return result
+
+
+def _answer(profiler: Profiler, min_confidence: float, batch: Batch) -> tuple[pd.DataFrame, AuthorHashes]:
+    known = [(author.label, len(author.photos), len(author.posts)) for author in batch.authors]
+    table = answer_table(profiler, min_confidence, None, batch)
+    return table.join(pd.DataFrame(known, columns=["truth", "photos", "posts"])), AuthorHashes.of(
+        batch.authors, batch.digests
+    )
 
 
 def _score(

@@ -48,7 +48,7 @@ def faces(
     if not files:
         raise InputError(f"There are no photos in {root}. Name a folder that holds some, at any depth.")
     with Runtime(ComputeOptions(**options)) as runtime:
-        results, counts = analyzed_photos(photo_digests(map(str, files)), runtime), Counter[str]()
+        results, counts = analyzed_photos(photo_digests(map(str, files), runtime), runtime), Counter[str]()
 
     def rows() -> Iterator[dict[str, Any]]:
         for file in files:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -12,7 +13,7 @@ from gp_models.system.files import PathLike
 from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
 from pipelines.reporter import Reporter, uses_reporter
-from pipelines.stages.prediction import Model, Prediction, as_profiler
+from pipelines.stages.prediction import Model, Prediction, answer_table, as_profiler
 from pipelines.storage.destination import TableDestination
 from pipelines.storage.earlier_outputs import PREDICTION_TABLE
 from pipelines.storage.pan_answers import PanDestination
@@ -51,7 +52,10 @@ def predict(
     prediction, counts = Prediction(profiler, authors, ComputeOptions(**options)), Counter[str]()
 
     def tables() -> Iterator[pd.DataFrame]:
-        for _, table in prediction.batches(min_confidence, prior):
+        for batch, table in prediction.map(
+            partial(answer_table, prediction.profiler, min_confidence, prior), "Predictions"
+        ):
+            prediction.note_languages(batch.authors)
             counts.update(table[ANSWER])
             yield table if format == "pan" else table.rename(columns=profiler.task.columns)
 

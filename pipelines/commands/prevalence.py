@@ -2,12 +2,12 @@
 
 from array import array
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from gp_models.core.batches import author_batches
 from gp_models.estimates.estimate import Estimate
 from gp_models.estimates.shares import Shares
 from gp_models.system.files import PathLike
@@ -21,14 +21,12 @@ from pipelines.report.methods import methods_paragraph
 from pipelines.report.shares import share_files, write_share_files
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.shares.coded_sample import CodedSample
-from pipelines.shares.estimators import WithoutLabels, WithSample
+from pipelines.shares.estimators import EVERYONE, WithoutLabels, WithSample
 from pipelines.shares.results import GroupShares, PrevalenceResult, Share
 from pipelines.shares.sample_design import withheld_for_design
-from pipelines.stages.prediction import Model, Prediction, as_profiler
+from pipelines.stages.prediction import Batch, Model, Prediction, as_profiler
 from pipelines.stages.training_sets import check_seed
 
-# Stands for all authors, whatever the groups are called.
-_EVERYONE = None
 _MOST_GROUPS_IN_PAIRS = 20
 
 
@@ -72,10 +70,10 @@ def prevalence(
     estimator = WithSample(prediction, sample) if sample else WithoutLabels(prediction, seed)
     members, languages = _read_corpus_once(prediction, groups, estimator)
 
-    names = sorted(name for name in members if name is not _EVERYONE)
+    names = sorted(name for name in members if name is not EVERYONE)
     estimates = {
         name: estimator.estimate(name, members[name], np.random.default_rng([seed, number]))
-        for number, name in enumerate([_EVERYONE, *names])
+        for number, name in enumerate([EVERYONE, *names])
     }
     if isinstance(estimator, WithSample):
         estimates |= withheld_for_design(np.array(estimator.places), members)
@@ -88,8 +86,8 @@ def prevalence(
         "languages": languages,
         "labels": estimator.labels,
         "sample": estimator.sample_counts() if isinstance(estimator, WithSample) else None,
-        "overall": rows[_EVERYONE],
-        "groups": [rows[name] for name in names] or [rows[_EVERYONE]],
+        "overall": rows[EVERYONE],
+        "groups": [rows[name] for name in names] or [rows[EVERYONE]],
         "differences": [
             {
                 "group": one,
@@ -112,13 +110,13 @@ def _read_corpus_once(
     """One pass over the corpus. Returns each group's rows in it, and the languages that the model read."""
     members: dict[str | None, array[int]] = defaultdict(lambda: array("i"))
     languages: set[str] = set()
-    for batch in author_batches(prediction.corpus):
-        memberships = [[_EVERYONE, *(groups.of(author.lang, author.id) if groups else ())] for author in batch]
-        for row, author_groups in enumerate(memberships, start=len(members[_EVERYONE])):
-            for group in author_groups:
+    reader: Callable[[Batch], Any] = estimator.reader
+    for batch, result in prediction.map(reader, "Shares", groups):
+        for row, author_groups in enumerate(batch.groups, start=len(members[EVERYONE])):
+            for group in EVERYONE, *author_groups:
                 members[group].append(row)
-        languages.update(prediction.profiler.by_language(batch))
-        estimator.add(batch, memberships)
+        languages.update(prediction.profiler.by_language(batch.authors))
+        estimator.add(batch.authors, result)
     return {group: np.array(rows) for group, rows in members.items()}, sorted(languages)
 
 

@@ -4,6 +4,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gp_models.system.cores import local_cpus
@@ -35,6 +36,8 @@ class Workload:
     load_seconds: float = 0
     # Estimated seconds per unit of job size. Without it, the first jobs are timed.
     seconds: float | None = None
+    # Its jobs come in many rounds and load no network, so they are plain tasks, whose processes Ray keeps.
+    starts_quickly: bool = False
 
 
 def is_worth_ray(workload: Workload, seconds_here: float, jobs: int, runtime: Runtime) -> bool:
@@ -91,13 +94,17 @@ def _on_ray_data(
     # Pickled, because posts and file names need not be the valid UTF-8 that Arrow demands.
     rows = ray.data.from_items([{"job": pickle.dumps(job)} for job in jobs], override_num_blocks=len(jobs))
     rows.context.raise_original_map_exception = True
-    results = rows.map(
-        type(f"{workload.title}Worker", (_Worker,), {}),
-        fn_constructor_args=(ray.put(function),),
-        compute=ray.data.ActorPoolStrategy(min_size=pool.fewest, max_size=pool.most),
-        num_cpus=1,
-        num_gpus=pool.gpus,
-    )
+    if workload.starts_quickly:
+        tasks = ray.data.TaskPoolStrategy(size=pool.most)
+        results = rows.map(_run_task, fn_args=([ray.put(function)],), compute=tasks, num_cpus=1)
+    else:
+        results = rows.map(
+            type(f"{workload.title}Worker", (_Worker,), {}),
+            fn_constructor_args=(ray.put(function),),
+            compute=ray.data.ActorPoolStrategy(min_size=pool.fewest, max_size=pool.most),
+            num_cpus=1,
+            num_gpus=pool.gpus,
+        )
     with worker_errors_explained(workload.title):
         for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
             yield from (pickle.loads(result.as_py()) for result in batch["result"])
@@ -112,3 +119,10 @@ class _Worker:
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
         return {"result": pickle.dumps(self._function(pickle.loads(row["job"])))}
+
+
+_last_worker = lru_cache(1)(_Worker)
+
+
+def _run_task(row: dict[str, bytes], function: "list[ObjectRef[Callable[[Any], Any]]]") -> dict[str, bytes]:
+    return _last_worker(function[0])(row)

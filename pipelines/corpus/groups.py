@@ -38,20 +38,23 @@ def read_groups(corpus: Corpus, by: By) -> Groups | None:
     if not by:
         return None
     columns = [by] if isinstance(by, str) else list(dict.fromkeys(by))
-    name, names = _CROSSED.join(columns), dict[str, str]()
-    found: dict[AuthorKey, dict[str, None]] = {}
+    name = _CROSSED.join(columns)
+    # Most authors have one group, and share its list.
+    lists, ungrouped, found = dict[str, list[str]](), [NO_VALUE], dict[AuthorKey, list[str]]()
     for author, cells in _cells(corpus, columns):
-        author_groups = found.setdefault(author, {})
-        if any(cells):
-            group = _CROSSED.join(cell or NO_VALUE for cell in cells)
-            # One string per group, however many rows name it.
-            author_groups[names.setdefault(group, group)] = None
-        if len(names) > _MOST_GROUPS:
-            raise _too_many(name, f"more than {_MOST_GROUPS:,} groups", names)
-    sizes = Counter(chain.from_iterable(found.values()))
+        if not any(cells):
+            found.setdefault(author, ungrouped)
+            continue
+        group = _CROSSED.join([cell or NO_VALUE for cell in cells])
+        alone, earlier = lists.setdefault(group, [group]), found.get(author, ungrouped)
+        if earlier is ungrouped or group not in earlier:
+            found[author] = alone if earlier is ungrouped else earlier + alone
+        if len(lists) > _MOST_GROUPS:
+            raise _too_many(name, f"more than {_MOST_GROUPS:,} groups", lists)
+    sizes = Counter(chain.from_iterable(groups for groups in found.values() if groups is not ungrouped))
     if len(sizes) > _MOST_GROUPS_OF_ONE and 2 * sum(size == 1 for size in sizes.values()) > len(sizes):
-        raise _too_many(name, f"{len(sizes):,} groups, most of them of one author", names)
-    return Groups(name, {author: list(groups) or [NO_VALUE] for author, groups in found.items()})
+        raise _too_many(name, f"{len(sizes):,} groups, most of them of one author", lists)
+    return Groups(name, found)
 
 
 def _cells(corpus: Corpus, columns: Sequence[str]) -> Iterator[tuple[AuthorKey, list[str]]]:

@@ -3,7 +3,7 @@
 Both keep a few numbers of each author, under the author's row in the corpus.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -13,15 +13,20 @@ from gp_models.errors import InputError
 from gp_models.estimates.estimate import Estimate, from_parts
 from gp_models.estimates.labelled import NOT_SAMPLED, UNCODED, from_sample
 from gp_models.estimates.shares import Shares
-from gp_models.estimates.survey import TextSurvey
+from gp_models.estimates.survey import BatchReader, SurveyedBatch, TextSurvey
+from gp_models.profiler import Profiler
 from pipelines.corpus.labels import unmatched
 from pipelines.shares.coded_sample import CodedSample
 from pipelines.shares.results import AuthorCounts
 from pipelines.shares.training_record import TrainingRecord
-from pipelines.stages.prediction import Prediction
+from pipelines.stages.prediction import Batch, Prediction
 
 # Equal serial ids are taken for the same people if this share of them have the label that they had in training.
 _SAME_LABELS = 0.9
+# Stands for all authors, whatever the groups are called.
+EVERYONE = None
+# Each author's training label or -1, and by language the other authors' rows and what was read of them.
+_Surveyed = tuple[np.ndarray, dict[str, tuple[np.ndarray, SurveyedBatch]]]
 
 
 class WithoutLabels:
@@ -41,16 +46,18 @@ class WithoutLabels:
         self._overall: dict[str, Estimate] = {}
         self._batches: list[np.ndarray] = []
 
-    def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
+    @property
+    def reader(self) -> Callable[[Batch], _Surveyed]:
+        """What is done with each batch, on any machine, before `add`."""
+        readers = {lang: survey.reader for lang, survey in self._surveys.items()}
+        return partial(_survey_batch, self._profiler, self._record, readers)
+
+    def add(self, authors: Sequence[Author], surveyed: _Surveyed) -> None:
         training_labels, languages, numbers = batch = np.full((3, len(authors)), -1, np.int32)
-        for lang, rows in self._profiler.by_language(authors).items():
-            if self._record:
-                known = self._record.recognise(lang, [authors[row] for row in rows])
-                training_labels[rows[known >= 0]] = self._record.labels[known[known >= 0]]
-                rows = rows[known < 0]
-            if len(rows):
-                languages[rows] = list(self._surveys).index(lang)
-                numbers[rows] = self._surveys[lang].add([authors[row] for row in rows], [groups[row] for row in rows])
+        training_labels[:], by_language = surveyed
+        for lang, (rows, of_language) in by_language.items():
+            languages[rows] = list(self._surveys).index(lang)
+            numbers[rows[of_language.usable]] = self._surveys[lang].add(of_language)
         self._batches.append(batch)
 
     @cached_property
@@ -94,22 +101,13 @@ class WithSample:
         self.places: list[int] = []
         self._batches: list[tuple[np.ndarray, ...]] = []
 
-    def add(self, authors: Sequence[Author], groups: Sequence[Sequence[Hashable]]) -> None:
-        profiler, count = self._prediction.profiler, len(authors)
-        # An author of a language that the model lacks keeps these.
-        probabilities, has_text = np.full((count, len(self.labels)), 1 / len(self.labels)), np.zeros(count, bool)
-        recognised, same_id_rows = np.full((2, count), -1)
-        for lang, rows in profiler.by_language(authors).items():
-            served = [authors[row] for row in rows]
-            answers = profiler.answer(lang, served, self._prediction.photos)
-            probabilities[rows] = answers.probabilities @ np.equal.outer(answers.classes, self.labels)
-            has_text[rows] = answers.evidence.has_text
-            if self._record:
-                recognised[rows] = self._record.recognise(lang, served)
-                same_id_rows[rows] = self._record.rows_by_id(lang, served)
-        self._batches.append(
-            (probabilities, has_text, np.array(list(map(self._sample_label, authors))), recognised, same_id_rows)
-        )
+    @property
+    def reader(self) -> Callable[[Batch], tuple[np.ndarray, ...]]:
+        """What is done with each batch, on any machine, before `add`."""
+        return partial(_score_batch, self._prediction.profiler, self._record, self.labels)
+
+    def add(self, authors: Sequence[Author], scored: tuple[np.ndarray, ...]) -> None:
+        self._batches.append((*scored, np.array(list(map(self._sample_label, authors)))))
 
     def _sample_label(self, author: Author) -> int:
         key = self._sample.labels.key(author.id)
@@ -129,7 +127,7 @@ class WithSample:
     def _authors(self) -> tuple[np.ndarray, ...]:
         """Each author's probabilities, whether they have text, their sample label, and whether they were trained on."""
         self._check_ids()
-        probabilities, has_text, sample_labels, rows, same_id_rows = map(
+        probabilities, has_text, rows, same_id_rows, sample_labels = map(
             np.concatenate, zip(*self._batches, strict=True)
         )
         if self._record:
@@ -163,3 +161,37 @@ class WithSample:
     def sample_counts(self) -> dict[str, int]:
         """Of the rows that belong to this corpus."""
         return self._sample.counts(self._found_ids)
+
+
+def _survey_batch(
+    profiler: Profiler, record: TrainingRecord | None, readers: Mapping[str, BatchReader], batch: Batch
+) -> _Surveyed:
+    training_labels, by_language = np.full(len(batch.authors), -1), {}
+    for lang, rows in profiler.by_language(batch.authors).items():
+        if record:
+            known = record.recognise(lang, [batch.authors[row] for row in rows])
+            training_labels[rows[known >= 0]] = record.labels[known[known >= 0]]
+            rows = rows[known < 0]
+        if len(rows):
+            groups = [[EVERYONE, *batch.groups[row]] for row in rows]
+            by_language[lang] = rows, readers[lang]([batch.authors[row] for row in rows], groups)
+    return training_labels, by_language
+
+
+def _score_batch(
+    profiler: Profiler, record: TrainingRecord | None, labels: list[str], batch: Batch
+) -> tuple[np.ndarray, ...]:
+    """Each author's probabilities, whether they have text, and their row in training by their posts and by their id."""
+    count = len(batch.authors)
+    # An author of a language that the model lacks keeps these.
+    probabilities, has_text = np.full((count, len(labels)), 1 / len(labels)), np.zeros(count, bool)
+    recognised, same_id_rows = np.full((2, count), -1)
+    for lang, rows in profiler.by_language(batch.authors).items():
+        served = [batch.authors[row] for row in rows]
+        answers = profiler.answer(lang, served, batch.photos)
+        probabilities[rows] = answers.probabilities @ np.equal.outer(answers.classes, labels)
+        has_text[rows] = answers.evidence.has_text
+        if record:
+            recognised[rows] = record.recognise(lang, served)
+            same_id_rows[rows] = record.rows_by_id(lang, served)
+    return probabilities, has_text, recognised, same_id_rows

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from gp_models.pretrained.photos import OK, Face, PhotoResult, PhotoSettings, read_photo
 from gp_models.pretrained.weights import locate, weights_folder
-from gp_models.system.files import PathLike, as_path, content_hash, map_in_threads
-from pipelines.compute.jobs import Workload
+from gp_models.system.files import PathLike, as_path, batched, content_hash, map_in_threads
+from pipelines.compute.jobs import Workload, run_jobs
 from pipelines.compute.runtime import Runtime
 from pipelines.corpus.base import Problems
 from pipelines.errors import RunFailed
@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 Digests = Mapping[str, str | PhotoResult]
 # Not timed, since that would load the networks in the driver too.
 _WORKLOAD = Workload("Photos", uses_gpu=True, load_seconds=1, seconds=0.08)
-_BATCH = 16
+_HASHING = Workload("Hashes", starts_quickly=True)
+_BATCH, _HASHED_AT_ONCE = 16, 256
 _FACE = pa.struct({"box": pa.list_(pa.float64()), "score": pa.float64(), "p_female": pa.float64()})
 _SCHEMA = pa.schema({"key": pa.string(), "status": pa.string(), "faces": pa.list_(_FACE), "scene": pa.binary()})
 
@@ -35,9 +36,19 @@ def digest(content: bytes | PhotoResult) -> str | PhotoResult:
     return hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else content
 
 
-def photo_digests(paths: Iterable[str]) -> Digests:
-    distinct = list(dict.fromkeys(paths))
-    return dict(zip(distinct, map_in_threads(lambda path: digest(read_photo(path)), distinct), strict=True))
+def photo_digests(paths: Iterable[str], runtime: Runtime) -> Digests:
+    """On a cluster, the workers read the photos."""
+    distinct, found = list(dict.fromkeys(paths)), dict[str, str | PhotoResult]()
+    if runtime.is_cluster and len(distinct) > _HASHED_AT_ONCE:
+        for digests in run_jobs(_digests, list(batched(distinct, _HASHED_AT_ONCE)), _HASHING, runtime):
+            found.update((path, content) for path, content in digests.items() if isinstance(content, str))
+    # A photo is unreadable only if this process cannot read it either. If just a worker cannot, that is refused later.
+    found.update(_digests([path for path in distinct if path not in found]))
+    return {path: found[path] for path in distinct}
+
+
+def _digests(paths: list[str]) -> Digests:
+    return dict(zip(paths, map_in_threads(lambda path: digest(read_photo(path)), paths), strict=True))
 
 
 class PhotoCache(Mapping[str, PhotoResult]):

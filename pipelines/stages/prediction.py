@@ -1,24 +1,40 @@
-"""Running a trained model on a corpus. Ray starts only if there are many photos to analyse or posts to encode."""
+"""Running a trained model on a corpus. On one machine, Ray starts only for many photos or posts to encode."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import pandas as pd
 
 from gp_models.core.author import UNKNOWN_LANGUAGE, Author
+from gp_models.core.batches import author_batches
 from gp_models.errors import InputError
+from gp_models.pretrained.photos import PhotoResult
 from gp_models.profiler import Profiler
 from gp_models.saving.model_folder import load_profiler
 from gp_models.system.files import PathLike, batched
 from pipelines.compute.options import ComputeOptions
 from pipelines.compute.runtime import Runtime
+from pipelines.compute.streams import map_batches
 from pipelines.corpus import Corpus
+from pipelines.corpus.groups import Groups
 from pipelines.stages.embeddings import EmbeddingCache, encoders_of
-from pipelines.stages.photos import analyzed_photos, photo_digests
+from pipelines.stages.photos import Digests, analyzed_photos, photo_digests
 
 # A run's folder, or what `gp_models.load` made of one.
 Model = PathLike | Profiler
+Result = TypeVar("Result")
 _ENCODED_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Authors with all that a worker needs of them: the results of their photos, and each one's groups."""
+
+    authors: list[Author]
+    photos: Mapping[str, PhotoResult]
+    digests: Digests
+    groups: list[list[str]]
 
 
 def as_profiler(model: Model) -> Profiler:
@@ -36,27 +52,57 @@ class Prediction:
         options = replace(options, weights=options.weights or profiler.weights)
         embeddings = EmbeddingCache(options.weights)
         self.profiler, self.corpus = replace(profiler, weights=options.weights, embed=embeddings), corpus
-        digests = photo_digests(photo for author in (corpus if corpus.has_photos else ()) for photo in author.photos)
-        has_encoder = any(encoders_of(profiler.recipe, lang) for lang in profiler.languages)
+        self._options, paths = (
+            options,
+            (photo for author in (corpus if corpus.has_photos else ()) for photo in author.photos),
+        )
+        self._has_encoder = any(encoders_of(profiler.recipe, lang) for lang in profiler.languages)
         with Runtime(options) as runtime:
-            self.photos = analyzed_photos(digests, runtime, profiler.photo_settings)
-            for authors in batched(corpus if has_encoder else (), _ENCODED_AT_ONCE):
+            self.photos = analyzed_photos(photo_digests(paths, runtime), runtime, profiler.photo_settings)
+            for authors in batched(corpus if self._has_encoder else (), _ENCODED_AT_ONCE):
                 by_language = profiler.by_language(authors).items()
                 embeddings.fill(
                     profiler.recipe, ((lang, [authors[row] for row in rows]) for lang, rows in by_language), runtime
                 )
 
-    def batches(
-        self, min_confidence: float = 0.0, prior: Mapping[str, float] | None = None
-    ) -> Iterator[tuple[list[Author], pd.DataFrame]]:
-        for authors, table in self.profiler.predict_batches(self.corpus, self.photos, min_confidence, prior):
-            for author in authors:
-                if not self.profiler.serves(author):
-                    reason = self.profiler.why_not_served(author)
-                    self.corpus.problem_log.add(f"Authors who are undetermined for {reason}", author.id)
-                elif (lang := self.profiler.language_for(author)) != author.lang:
-                    self.corpus.problem_log.add(f"Languages read with the model's only one, {lang!r}", author.lang)
-            yield authors, table
+    def map(
+        self, function: Callable[[Batch], Result], title: str, groups: Groups | None = None
+    ) -> Iterator[tuple[Batch, Result]]:
+        """Each batch of the corpus with its result, in order. `function` may run on another machine."""
+        batches = (self._batch(authors, groups) for authors in author_batches(self.corpus))
+        if self._has_encoder:
+            # The workers have done nearly all the work, and its results are in this process's cache.
+            yield from ((batch, function(batch)) for batch in batches)
+            return
+        with Runtime(self._options) as runtime:
+            # torch has threads of its own.
+            yield from map_batches(function, batches, title, runtime, in_threads=self.profiler.recipe.is_quick)
+
+    def note_languages(self, authors: Iterable[Author]) -> None:
+        for author in authors:
+            if not self.profiler.serves(author):
+                reason = self.profiler.why_not_served(author)
+                self.corpus.problem_log.add(f"Authors who are undetermined for {reason}", author.id)
+            elif (lang := self.profiler.language_for(author)) != author.lang:
+                self.corpus.problem_log.add(f"Languages read with the model's only one, {lang!r}", author.lang)
+
+    def _batch(self, authors: list[Author], groups: Groups | None) -> Batch:
+        paths = [photo for author in authors for photo in author.photos]
+        photos, digests = (
+            {path: self.photos[path] for path in paths},
+            {path: self.photos.digests[path] for path in paths},
+        )
+        return Batch(
+            authors, photos, digests, [groups.of(author.lang, author.id) if groups else [] for author in authors]
+        )
 
     def report_problems(self) -> list[str]:
         return self.corpus.problem_log.report() + self.photos.report_problems()
+
+
+def answer_table(
+    profiler: Profiler, min_confidence: float, prior: Mapping[str, float] | None, batch: Batch
+) -> pd.DataFrame:
+    """The columns of answers are not yet named after the task."""
+    ((_, table),) = profiler.predict_batches(batch.authors, batch.photos, min_confidence, prior)
+    return table

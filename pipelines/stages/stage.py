@@ -2,22 +2,29 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 import pyarrow as pa
+from upath import UPath
 
-from gp_models.system.files import batched
+from gp_models.system.files import batched, is_local
 from pipelines.compute.jobs import Workload, run_jobs
 from pipelines.compute.runtime import Runtime
 from pipelines.reporter import current_reporter
-from pipelines.storage.shard_cache import ShardCache
+from pipelines.storage.shard_cache import LARGEST_SHARD, ShardCache, write_shard
 
 Item = TypeVar("Item")
+# Jobs grow to whole shards only once there are enough of them to spread.
+_FEWEST_JOBS = 64
 
 
 @dataclass(frozen=True)
 class Stage(Generic[Item]):
-    """`compute` turns items by key into a table with a row and a `key` for each. Only the driver touches the cache."""
+    """`compute` turns items by key into a table with a row and a `key` for each.
+
+    A cluster's workers write to a cache in an object store themselves. To any other, only the driver writes.
+    """
 
     compute: Callable[[dict[str, Item]], pa.Table]
     cache: ShardCache
@@ -43,7 +50,20 @@ class Stage(Generic[Item]):
                 yield table
 
         with current_reporter().progress(self.workload.title, len(missing), lambda: done):
-            self.cache.add(tables())
+            if not runtime.is_cluster or is_local(self.cache.folder):
+                self.cache.add(tables())
+                return
+            per_job = min(LARGEST_SHARD // self.batch_size, 1 + len(batches) // _FEWEST_JOBS)
+            compute = partial(_compute_shard, self.compute, self.cache.folder)
+            for file, keys in run_jobs(compute, list(batched(batches, per_job)), self.workload, runtime, files=files):
+                self.cache.note(file, keys)
+                done += len(keys)
 
     def _total_size(self, batch: dict[str, Item]) -> float:
         return sum(map(self.size_of, batch.values()))
+
+
+def _compute_shard(
+    compute: Callable[[dict[str, Item]], pa.Table], folder: UPath, batches: list[dict[str, Item]]
+) -> tuple[UPath, list[str]]:
+    return write_shard(folder, pa.concat_tables(map(compute, batches)))

@@ -16,6 +16,7 @@ from gp_models.text.features.usable import count_letters
 from gp_models.training.stored_authors import StoredAuthors
 from gp_models.training.training_set import TrainingSet
 from pipelines.compute.options import Options
+from pipelines.compute.runtime import Runtime
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import Problems
 from pipelines.corpus.groups import AuthorKey, read_groups
@@ -46,7 +47,10 @@ class TrainingCorpus:
         self.source = as_corpus(authors)
         labelled, log = StoredAuthors(self.source.labelled()), self.source.problem_log
         self.groups = read_groups(self.source, options.by)
-        self.digests = photo_digests(photo for author in labelled.without_posts for photo in author.photos)
+        with Runtime(options) as runtime:
+            self.digests = photo_digests(
+                (photo for author in labelled.without_posts for photo in author.photos), runtime
+            )
         try:
             found = _sets_with_hashes(labelled, options.folds, options.seed, self.digests, log, fewest)
             self.sets, self.hashes = [data for data, _ in found], AuthorHashes.joined([hashes for _, hashes in found])

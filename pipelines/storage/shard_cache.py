@@ -12,14 +12,14 @@ from upath import UPath
 from gp_models.system.files import atomic_writer, cache_folder, map_in_threads
 from pipelines.storage.fingerprint import fingerprint
 
-_LARGEST_SHARD = 256
+LARGEST_SHARD = 256
 
 
 class ShardCache:
     """`version` is all that the rows depend on besides their keys. A shard never changes, so runs may share a cache."""
 
     def __init__(self, name: str, *version: Any) -> None:
-        self._folder = cache_folder() / name / fingerprint(*version)
+        self.folder = cache_folder() / name / fingerprint(*version)
         # Rows are as a rule read in the order in which they were written.
         self._shard = lru_cache(16)(_read)
 
@@ -37,7 +37,7 @@ class ShardCache:
         try:
             for table in tables:
                 waiting.append(table)
-                if sum(map(len, waiting)) >= min(_LARGEST_SHARD, written / 4):
+                if sum(map(len, waiting)) >= min(LARGEST_SHARD, written / 4):
                     shard, waiting = pa.concat_tables(waiting), []
                     written += self._write(shard)
         finally:
@@ -46,17 +46,25 @@ class ShardCache:
 
     @cached_property
     def _places(self) -> dict[str, tuple[UPath, int]]:
-        files = sorted(self._folder.glob("*.parquet")) if self._folder.is_dir() else []
+        files = sorted(self.folder.glob("*.parquet")) if self.folder.is_dir() else []
         by_file = zip(files, map_in_threads(_keys, files), strict=True)
         return {key: (file, row) for file, keys in by_file for row, key in enumerate(keys)}
 
-    def _write(self, shard: pa.Table) -> int:
-        from pyarrow.parquet import write_table
+    def note(self, file: UPath, keys: list[str]) -> None:
+        """A shard that was just written."""
+        self._places.update((key, (file, row)) for row, key in enumerate(keys))
 
-        with atomic_writer(file := self._folder / f"{uuid.uuid4().hex}.parquet") as content:
-            write_table(shard, content, compression="none", use_dictionary=False, write_statistics=False)
-        self._places.update((key, (file, row)) for row, key in enumerate(shard["key"].to_pylist()))
+    def _write(self, shard: pa.Table) -> int:
+        self.note(*write_shard(self.folder, shard))
         return len(shard)
+
+
+def write_shard(folder: UPath, shard: pa.Table) -> tuple[UPath, list[str]]:
+    from pyarrow.parquet import write_table
+
+    with atomic_writer(file := folder / f"{uuid.uuid4().hex}.parquet") as content:
+        write_table(shard, content, compression="none", use_dictionary=False, write_statistics=False)
+    return file, shard["key"].to_pylist()
 
 
 def _read(file: UPath, columns: list[str] | None = None) -> pa.Table:

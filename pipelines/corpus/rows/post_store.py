@@ -1,16 +1,12 @@
 """An author's rows may lie anywhere in a table, so posts are sorted by author on disk, in level memory."""
 
-import tempfile
-import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
 from itertools import pairwise
-from threading import Lock
 
 import numpy as np
 import pyarrow as pa
 
-from gp_models.system.files import explaining_full_disk
+from gp_models.system.scratch import ScratchFile
 
 # Posts are sorted in runs of this many bytes. A run is stored in chunks, of which a range of authors needs only a few.
 _RUN_BYTES, _CHUNK_ROWS = 100_000_000, 2048
@@ -23,9 +19,7 @@ class PostStore:
     """Takes batches of the `SCHEMA`, with authors by number. `source` names the table."""
 
     def __init__(self, source: str) -> None:
-        self._source, self._waiting, self._lock = source, list[pa.RecordBatch](), Lock()
-        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
-        weakref.finalize(self, _discard, self._file)
+        self._file, self._waiting = ScratchFile(source, _KEPT_IN_MEMORY), list[pa.RecordBatch]()
         # Each chunk's first and last author, and its place and size in the file.
         self._chunks: list[tuple[int, int, int, int]] = []
 
@@ -36,13 +30,9 @@ class PostStore:
 
     def finish_run(self) -> None:
         run, self._waiting = _sorted(self._waiting), []
-        with self._explaining_a_full_disk():
-            for chunk in run.to_batches(_CHUNK_ROWS):
-                place, authors = self._file.tell(), chunk["author"]
-                self._chunks.append(
-                    (authors[0].as_py(), authors[-1].as_py(), place, self._file.write(chunk.serialize()))
-                )
-            self._file.flush()
+        for chunk in run.to_batches(_CHUNK_ROWS):
+            authors = chunk["author"]
+            self._chunks.append((authors[0].as_py(), authors[-1].as_py(), *self._file.append(chunk.serialize())))
 
     def ranges(self, characters: np.ndarray) -> Iterator[tuple[range, pa.Table]]:
         """Consecutive authors with their posts, each author's in the table's order. `characters` is by author."""
@@ -52,29 +42,11 @@ class PostStore:
         for start, stop in pairwise(bounds):
             parts = []
             for index in np.flatnonzero((firsts < stop) & (lasts >= start)):
-                chunk = self._read(int(places[index]), int(sizes[index]))
+                chunk = pa.ipc.read_record_batch(self._file.read(int(places[index]), int(sizes[index])), SCHEMA)
                 parts.append(chunk[slice(*np.searchsorted(chunk["author"].to_numpy(), [start, stop]))])
             yield range(start, stop), _sorted(parts)
-
-    def _read(self, place: int, size: int) -> pa.RecordBatch:
-        with self._lock:
-            self._file.seek(place)
-            return pa.ipc.read_record_batch(self._file.read(size), SCHEMA)
-
-    def _explaining_a_full_disk(self) -> AbstractContextManager[None]:
-        return explaining_full_disk(
-            f"the temporary folder, where the posts of {self._source} wait",
-            "It needs about as much room as their text. Free some space, or set TMPDIR (TMP on Windows) to a folder "
-            "with more.",
-        )
 
 
 def _sorted(batches: list[pa.RecordBatch]) -> pa.Table:
     table = pa.Table.from_batches(batches, SCHEMA).combine_chunks()
     return table.take(np.argsort(table["author"].to_numpy(), kind="stable"))
-
-
-def _discard(file: tempfile.SpooledTemporaryFile) -> None:
-    # On a full disk, closing fails as writing did.
-    with suppress(OSError):
-        file.close()
