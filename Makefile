@@ -12,8 +12,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest
 
+# Nodes have a /tmp of their own, so what they share lies in /run.
 test-cluster: .venv/installed-dev
-	tests/cluster/run
+	tests/cluster/isolated pytest -m cluster --basetemp /run/tests tests/cluster
 
 test-install:
 	PYTHON=$(PYTHON) tests/install

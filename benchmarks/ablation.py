@@ -24,7 +24,7 @@ def scored(dataset, model, **settings):
     """The out-of-fold scores, and the processor seconds that they took. The encoder's own are not among them."""
     recipe, pretrained = Recipe.configure(model, settings), Pretrained(embed=EmbeddingCache())
     for encoder in encoders_of(recipe, dataset.lang):
-        pretrained.embed(encoder, dataset.rows)
+        pretrained.embed(encoder, list(dataset.rows()))
     started = time.process_time()
     views = [dataset.view_data(recipe.views[0], pretrained)]
     return cross_validate(dataset, recipe, views, range(FOLDS), pretrained, 0).texts, time.process_time() - started
@@ -65,7 +65,7 @@ def variants(dataset):
 
 def strictly_nested(dataset):
     """The estimator stacks and calibrates inside its own training part."""
-    authors, split = np.array(dataset.authors), dataset.split
+    authors, split = np.array(list(dataset.authors)), dataset.split
     model = gp_models.create("ngram")
     return cross_fit(
         split.folds, lambda rest, own: model.fit(authors[rest], split.labels[rest]).predict_proba(authors[own])

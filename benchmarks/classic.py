@@ -60,11 +60,12 @@ def compare_feature_type(weka, dataset, recipes, seconds, agreement):
         seconds["study", "weka"] += made["seconds"]
         for name, recipe in recipes.items():
             started = time.perf_counter()
-            head, scores = replace(extracted, view=recipe.views[0]).fit(fold, 0)
-            ours = recipe.uncalibrated([scores])
+            fitted = replace(extracted, view=recipe.views[0]).fit_all([fold], [fold], 0)
+            ours = recipe.uncalibrated([fitted.scores(fold)])
             taken = time.perf_counter() - started
+            head = fitted.head(fold)
             if on_our_matrices and not reports:
-                matrix = head.matrix(extracted.features)
+                matrix = head.matrix(extracted.features.whole())
                 reports = weka.on_matrices(matrix[train], targets[train], matrix[test], list(recipes))
             seconds["study", "ours"] += taken
             seconds["study", "weka"] += reports[name]["seconds"]

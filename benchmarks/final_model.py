@@ -11,6 +11,7 @@ from sklearn.model_selection import train_test_split
 from benchmarks.common import data, record
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
+from gp_models.training.stored_authors import StoredAuthors
 from pipelines import read_corpus
 from pipelines.stages.training_sets import split_into_folds
 
@@ -18,10 +19,11 @@ from pipelines.stages.training_sets import split_into_folds
 def accuracies(recipe, lang):
     authors, (view,) = list(read_corpus(data("pan18", lang))), recipe.text_views
     known, unseen = train_test_split(authors, test_size=0.5, stratify=[a.label for a in authors], random_state=0)
-    extracted = split_into_folds(lang, known, np.arange(len(known)), 10, 0).view_data(view, Pretrained())
+    extracted = split_into_folds(lang, StoredAuthors(known), np.arange(len(known)), 10, 0).view_data(view, Pretrained())
     split, features, right_by_fold, answers = extracted.split, view.extractor().extract(unseen, Pretrained()), [], []
+    fitted = extracted.fit_all(range(11), range(11), 0)
     for fold in range(11):
-        head, scores = extracted.fit(fold, 0)
+        head, scores = fitted.head(fold), fitted.scores(fold)
         answers.append(head.predict_proba(features))
         right_by_fold.append(np.sum(recipe.uncalibrated([scores]).argmax(axis=1) == split.targets[split.folds == fold]))
     finals = {"best_fold": answers[np.argmax(right_by_fold)], "average": np.mean(answers[:10], 0), "refit": answers[10]}

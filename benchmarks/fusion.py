@@ -16,9 +16,11 @@ from gp_models.photos.whole_photos_view import WHOLE_PHOTOS, Scenes
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.pretrained.photos import SCENE_SIZE
 from gp_models.recipe import Recipe
+from gp_models.shards.rows import Shards
 from gp_models.stacking.answers import Evidence
 from gp_models.stacking.split import Split
 from gp_models.training.out_of_fold import OutOfFold
+from gp_models.training.stored_authors import StoredAuthors
 from gp_models.training.training_set import TrainingSet, ViewData
 from pipelines.compute.runtime import Runtime
 from pipelines.stages.photos import analyzed_photos, photo_digests
@@ -30,13 +32,18 @@ def accuracies(table, faces, scenes):
     truth = table["truth"].to_numpy(str)
     split = Split(truth, table["fold"].to_numpy() - 1)
     fit = OutOfFold(
-        TrainingSet("en", [], split, np.arange(len(truth))), Recipe.configure("ngram"), [], None, Pretrained(), 0
+        TrainingSet("en", StoredAuthors([]), split, np.arange(len(truth))),
+        Recipe.configure("ngram"),
+        [],
+        None,
+        Pretrained(),
+        0,
     )
     # In place of what it would work out from authors.
     vars(fit)["evidence"] = Evidence(table[["p_female", "p_male"]].to_numpy(), faces)
     vars(fit)["other_data"] = {
-        "faces": ViewData(FACES, split, faces, scenes.counts > 0),
-        "whole_photos": ViewData(WHOLE_PHOTOS, split, scenes, scenes.counts > 0),
+        "faces": ViewData(FACES, split, Shards.of(faces), scenes.counts > 0),
+        "whole_photos": ViewData(WHOLE_PHOTOS, split, Shards.of(scenes), scenes.counts > 0),
     }
     learned, rule = (fit.answers(Recipe.configure("ngram", {"fusion": kind})) for kind in ("learned", "rule"))
     views = {

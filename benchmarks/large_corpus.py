@@ -10,9 +10,9 @@ from pipelines import read_corpus
 POSTS = 100
 
 
-def large_corpus(authors):
+def large_corpus(authors, posts_each=POSTS):
     """A CSV file, which is kept in the cache folder."""
-    file = cache_folder() / "benchmarks" / f"corpus-{authors}.csv"
+    file = cache_folder() / "benchmarks" / f"corpus-{authors}-{posts_each}.csv"
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
         real, rng = list(read_corpus(data("pan18", "en"))), random.Random(authors)
@@ -22,7 +22,7 @@ def large_corpus(authors):
             writer.writerow(["author", "gender", "region", "text"])
             for number in range(authors):
                 sources = rng.sample(by_label[number % 2], 3)
-                posts = rng.sample([post for each in sources for post in each.posts], POSTS)
+                posts = rng.sample([post for each in sources for post in each.posts], posts_each)
                 writer.writerows(
                     [f"a{number}", sources[0].label, number // 2 % 4, _varied(post, rng)] for post in posts
                 )

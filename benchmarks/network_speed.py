@@ -12,6 +12,7 @@ from benchmarks.common import data, record, run_command, seconds
 from benchmarks.plain_network import PlainNetwork, padded_batch
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
+from gp_models.view import one_shard
 from gp_models.text.network.training_loop import make_optimizer, train_step
 
 LARGE_VOCABULARY = {"min_word_share": 0, "max_word_share": 1, "max_words": 10_000}
@@ -22,7 +23,7 @@ def time_steps(authors, settings, device="cpu", rounds=4):
     (view,) = Recipe.configure("martinc2018", settings).text_views
     features, head = view.extractor().extract(authors, Pretrained()), view.head()
     head.classes_, labels = np.unique([author.label for author in authors], return_inverse=True)
-    head.fit_vocabularies(features)
+    head.fit_vocabularies(one_shard(features))
     inputs, fast = head.inputs(features), head.new_network().to(device)
     plain = PlainNetwork(fast)
     fast_optimizer = make_optimizer(fast, head.schedule())

@@ -93,9 +93,9 @@ def outcomes(profiler, quantifiers, lang, name, authors, groups, rng):
     if "labels" not in name:
         survey = TextSurvey(model.stack, profiler.training[lang], partial(profiler.score_text, lang), 0, True)
         members = list(map(set, groups))
-        numbers = survey.add(
-            authors, [[group for group, rows in enumerate(members) if row in rows] for row in range(len(authors))]
-        )
+        memberships = [[group for group, rows in enumerate(members) if row in rows] for row in range(len(authors))]
+        batch, numbers = survey.reader(authors, memberships), np.full(len(authors), -1)
+        numbers[batch.usable] = survey.add(batch)
     for number, rows in enumerate(groups):
         found, draws = (
             {"scenario": name, "lang": lang, "truth": 1 - is_male[rows].mean()},

@@ -24,8 +24,7 @@ from pipelines.stages.training_sets import training_sets_by_language
 (dataset,) = training_sets_by_language(pipelines.read_corpus(sys.argv[1]), 10, 0)
 recipe = Recipe.configure("multiview", {"min_steps": 1, "epochs": 1})
 extracted = dataset.view_data(recipe.views[0], Pretrained())
-for fold in range(10):
-    extracted.fit(fold, 0)
+extracted.fit_all(range(10), (), 0)
 """
 
 

@@ -1,4 +1,7 @@
-"""Ten times the size: `python -m benchmarks.scale [ngram] [multiview] [faces]`. Memory is the peak of all processes."""
+"""Large corpora: `python -m benchmarks.scale [train] [predict] [multiview] [faces]`.
+
+Memory is the peak of all processes.
+"""
 
 import io
 import os
@@ -19,11 +22,16 @@ def row(what, size, *arguments):
     return {"what": what, "size": size, "seconds": measured.seconds, "gigabytes": measured.gigabytes}
 
 
-def ngram(scratch):
-    """One model predicts for both sizes."""
-    for size in SIZES:
-        table, run = large_corpus(size), scratch / str(SIZES[0])
-        yield row("train", size, "train", table, "-o", scratch / str(size))
+def train(scratch):
+    for size in *SIZES, 100_000:
+        yield row("train", size, "train", large_corpus(size), "-o", scratch / str(size))
+
+
+def predict(scratch):
+    """Authors of ten posts, with a model of pan18 English."""
+    run_command("train", data("pan18", "en"), "-o", run := scratch / "run")
+    for size in 100_000, 1_000_000:
+        table = large_corpus(size, 10)
         yield row("predict", size, "predict", run, table, "-o", scratch / "out.csv")
         yield row("prevalence", size, "prevalence", run, table, "--by", "region")
 
@@ -52,7 +60,7 @@ def faces(scratch):
 
 
 def main():
-    parts = {part.__name__: part for part in (ngram, multiview, faces)}
+    parts = {part.__name__: part for part in (train, predict, multiview, faces)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             record(f"scale_{name}", list(parts[name](Path(scratch))))

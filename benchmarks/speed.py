@@ -65,6 +65,17 @@ def peer(scratch):
     }
     yield {"what": "predict", "ours": ours, "peer": predict, "ratio": predict / ours}
 
+    def peer_on_table():
+        feeds = pd.read_csv(table, keep_default_na=False).groupby("author", sort=False)["text"]
+        model.predict([pan_winner.document(posts) for _, posts in feeds])
+
+    table = large_corpus(20_000)
+    predict, ours = (
+        seconds(peer_on_table),
+        run_command("predict", scratch / "run", table, "-o", scratch / "a.csv").seconds,
+    )
+    yield {"what": "predict, 20,000 authors", "ours": ours, "peer": predict, "ratio": predict / ours}
+
     one = scratch / "one/en"
     one.mkdir(parents=True)
     (one / files[0].name).symlink_to(files[0])

@@ -111,9 +111,7 @@ class Head(ABC, Generic[F]):
     def fit(self, features: F | Shards[F], labels: ArrayLike) -> Self:
         self.classes_, targets = encode_labels(labels, len(features))
         if not isinstance(features, Shards):
-            sources = features.term_sources() if self.streams else {}
-            common_terms = {kind: CommonTerms.of(source) for kind, source in sources.items()}
-            features = replace(Shards.of(features), common_terms=common_terms)
+            features = one_shard(features) if self.streams else Shards.of(features)
         self.learn_from_shards(features, targets)
         return self
 
@@ -275,6 +273,12 @@ class View(Generic[F]):
 
     def head(self, seed: int = 0) -> Head[F]:
         return build(self.head_type, {**self.settings, "random_state": seed})
+
+
+def one_shard(features: F) -> Shards[F]:
+    """Features that are in memory, for a head that streams."""
+    common_terms = {kind: CommonTerms.of(source) for kind, source in features.term_sources().items()}
+    return replace(Shards.of(features), common_terms=common_terms)
 
 
 def in_columns(known: np.ndarray, known_classes: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -30,8 +30,6 @@ class Workload:
 
     title: str
     uses_gpu: bool = False
-    # One job takes all of this machine's cores, so more processes here would gain nothing.
-    threaded: bool = False
     # For loading a pretrained network in each worker.
     load_seconds: float = 0
     # Estimated seconds per unit of job size. Without it, the first jobs are timed.
@@ -46,7 +44,7 @@ def is_worth_ray(workload: Workload, seconds_here: float, jobs: int, runtime: Ru
     # A cluster's head is not there to compute, and only Ray places work on GPUs as the user asked.
     if runtime.is_cluster or (workload.uses_gpu and (runtime.is_started or request != Request())):
         return True
-    workers = 1 if workload.threaded else min(request.workers or local_cpus(), jobs)
+    workers = min(request.workers or local_cpus(), jobs)
     return seconds_here * (1 - 1 / workers) > _RAY_START_SECONDS + workload.load_seconds
 
 

@@ -7,7 +7,7 @@ import psutil
 from gp_models.errors import InputError
 from gp_models.recipe import Recipe
 from gp_models.system.cores import local_cpus
-from gp_models.training.extraction import SHARD_CHARACTERS
+from gp_models.training import extraction
 from gp_models.training.training_set import TrainingSet
 from pipelines.compute.jobs import duration
 from pipelines.compute.runtime import Runtime
@@ -28,7 +28,7 @@ def check_fits_in_memory(training_sets: Sequence[TrainingSet], what: str) -> Non
 
 
 def announce_cost(training_sets: Sequence[TrainingSet], recipe: Recipe, runtime: Runtime) -> None:
-    if (characters := _characters(training_sets)) <= SHARD_CHARACTERS:
+    if (characters := _characters(training_sets)) <= extraction.SHARD_CHARACTERS:
         return
     costs, fits = [view.cost for view in recipe.text_views], training_sets[0].split.fold_count + 1
     seconds = characters / 1e6 * sum(cost.seconds + fits * cost.seconds_per_fit for cost in costs)

@@ -7,9 +7,9 @@ import pandas as pd
 import psutil
 import pytest
 from pyarrow.parquet import read_table
-from ray.cluster_utils import Cluster
 
 from tests.cluster.job import PHOTOS, STAGES, checked_predictions
+from tests.cluster.nodes import head_and_two_nodes, kill_node_of
 from tests.helpers import command, wait_until
 
 pytestmark = pytest.mark.cluster
@@ -18,17 +18,14 @@ pytestmark = pytest.mark.cluster
 FIRST_RESULTS = {
     "photos": "cache/photos/*/*.parquet",
     "search": "run/.unfinished-run/*/trials/*.json",
-    "folds": "run/.unfinished-run/*/folds/*/*.scores.*",
+    "folds": "run/.unfinished-run/*/*/folds/*.finished",
 }
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": True})
-    for _ in range(2):
-        cluster.add_node(num_cpus=1)
-    yield cluster
-    cluster.shutdown()
+    with head_and_two_nodes() as cluster:
+        yield cluster
 
 
 def start(job, cluster, folder):
@@ -65,11 +62,7 @@ def test_a_run_survives_a_kill_in_every_stage(job, cluster, undisturbed, tmp_pat
         if victim == "worker":
             worker.kill()
         elif victim == "node":
-            raylets = {node.all_processes["raylet"][0].process.pid: node for node in cluster.worker_nodes}
-            cluster.remove_node(
-                next(raylets[each.pid] for each in worker.parents() if each.pid in raylets), allow_graceful=False
-            )
-            cluster.add_node(num_cpus=1)
+            kill_node_of(cluster, worker)
         else:
             driver.kill()
             driver.wait()

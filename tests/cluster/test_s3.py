@@ -1,12 +1,8 @@
 """Corpus, photos, cache, checkpoints and results on SeaweedFS, a real S3 server."""
 
-import contextlib
-import json
-import subprocess
 
 import pandas as pd
 import pytest
-import s3fs
 
 import gp_models
 import pipelines
@@ -15,34 +11,9 @@ from gp_models.system.files import as_path
 from pipelines.storage import run_lock
 from pipelines.storage.run_folder import RunFolder
 from tests.cluster.job import AUTHORS, PHOTOS, checked_predictions
-from tests.helpers import run_cli, wait_until
+from tests.helpers import run_cli
 
 pytestmark = pytest.mark.cluster
-
-
-@pytest.fixture(scope="module")
-def s3(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("s3")
-    user = {"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test"}], "actions": ["Admin"]}
-    (folder / "users.json").write_text(json.dumps({"identities": [user]}))
-    arguments = f"weed server -ip=127.0.0.1 -dir={folder} -s3 -s3.config={folder}/users.json -volume.max=50"
-    server = subprocess.Popen(arguments.split(), stderr=subprocess.DEVNULL)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:8333")
-        patch.setenv("AWS_ACCESS_KEY_ID", "test")
-        patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
-        patch.setenv("GP_CACHE", "s3://study/cache")
-        store = s3fs.S3FileSystem(use_listings_cache=False)
-
-        def has_bucket():
-            with contextlib.suppress(Exception):
-                store.mkdirs("study", exist_ok=True)
-                store.pipe("study/ready", bytes(1_000_000))
-                return True
-
-        wait_until(has_bucket, 90)
-        yield store
-    server.kill()
 
 
 def test_a_run_on_s3_predicts_and_is_not_done_twice(s3, job, tmp_path):
@@ -51,7 +22,7 @@ def test_a_run_on_s3_predicts_and_is_not_done_twice(s3, job, tmp_path):
     first = run_cli(*arguments)
     assert first.returncode == 0, first.stderr
     checked_predictions("s3://study/run")
-    assert len(s3.find("study/cache")) == PHOTOS
+    assert sum(len(pd.read_parquet(f"s3://{name}")) for name in s3.find("study/cache/photos")) == PHOTOS
     assert not [name for name in s3.find("study/run") if "/." in name]
     again = run_cli(*arguments)
     assert (again.returncode, again.stdout, "Starting Ray" in again.stderr) == (0, first.stdout, False)

@@ -1,13 +1,10 @@
 """One contract for every view in the registry, and the architecture page's example of a new one."""
 
-import io
 import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 import pytest
-from pyarrow import parquet
 
 import gp_models
 import pipelines
@@ -18,6 +15,7 @@ from gp_models.recipe import Recipe
 from gp_models.saving.serialization import dump, parse
 from gp_models.view import ArrayFeatures, Extractor, Head, View
 from pipelines.demo.corpus import generate_authors
+from pipelines.storage.job_results import StoredResult
 from tests.helpers import ROOT, tiny
 
 AUTHORS = [replace(author, photos=[author.id]) for author in generate_authors("en", 30, 0, lean=4)]
@@ -54,14 +52,11 @@ def test_a_head_is_blind_to_authors_that_were_only_extracted_with_its_own(view, 
     np.testing.assert_array_equal(fitted.scores(features[np.arange(10)]), head.scores(extract(view, STRANGERS)))
 
 
-def test_batches_that_were_extracted_apart_and_stored_as_parquet_give_the_same_head(view, head):
-    shards = []
-    for batch in AUTHORS[:7], STRANGERS, AUTHORS[7:]:
-        parquet.write_table(extract(view, batch).to_arrow(), file := io.BytesIO())
-        shards.append(parquet.read_table(file))
-    joined = type(extract(view, AUTHORS[:1])).from_arrow(pa.concat_tables(shards))
-    rows = np.r_[0:7, 7 + len(STRANGERS) : len(joined)]
-    assert dump(view.head().fit(joined[rows], LABELS).state()) == dump(head.state())
+def test_features_that_a_worker_stored_give_the_same_scores(view, head, tmp_path):
+    features = view.extractor("en").extract_for_training(AUTHORS[:3] + STRANGERS, PRETRAINED)
+    (result := StoredResult(str(tmp_path), "job")).write({"features": features.as_shard()})
+    stored, expected = result.loader("features")(), head.scores(extract(view, AUTHORS[:3] + STRANGERS))
+    np.testing.assert_array_equal(head.scores(stored), expected)
 
 
 def test_a_stored_head_gives_the_same_scores(view, head):

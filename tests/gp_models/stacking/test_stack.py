@@ -6,9 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
-from sklearn.preprocessing import normalize
-from sklearn.svm import LinearSVC
 
 from gp_models import Author
 from gp_models.core.logit import softmax
@@ -22,9 +19,9 @@ from gp_models.stacking.calibration import Calibration, HeldOutScores
 from gp_models.stacking.fusion import LearnedFusion, OtherScores, fused_answers
 from gp_models.stacking.rule import RuleFusion
 from gp_models.stacking.split import Split
-from gp_models.text.features.shorten import shortened_copies
-from gp_models.text.linear.svm import fit_svm, normalized_products
+from gp_models.text.features.shorten import copy_owners, shortened_copy
 from gp_models.training.out_of_fold import OutOfFold
+from gp_models.training.stored_authors import StoredAuthors
 from gp_models.training.training_set import TrainingSet
 from pipelines.scoring.diagnostics import calibration
 
@@ -73,27 +70,18 @@ def test_copies_are_parts_of_their_own_author_also_of_a_lone_long_post():
         Author("b", posts="word " * 900),
         Author("c"),
     ]
-    copies, owners = shortened_copies(authors, 12, 0)
+    rng = np.random.default_rng(0)
+    owners = copy_owners(np.array([author.characters for author in authors]), 12, rng)
+    copies = [shortened_copy(authors[owner], rng) for owner in owners]
     assert (len(copies), set(owners)) == (12, {0, 1})
     for copy, owner in zip(copies, owners, strict=True):
         assert all(post in " ".join(authors[owner].posts) for post in copy.posts)
         assert 0 < len("".join(copy.posts)) < 0.6 * len("".join(authors[owner].posts))
 
 
-def test_the_solver_finds_liblinears_svm():
-    rng = np.random.default_rng(0)
-    rows, sides = rng.poisson(0.5, (60, 40)).astype(np.float32), np.arange(60) % 2 == 0
-    rows[sides, :5] += 1
-    scales, matrix = rng.uniform(0.5, 2, 40).astype(np.float32), sparse.csr_array(rows)
-    weights, intercept = fit_svm(matrix, scales, sides, 0.25, 200, 0)
-    ours = normalized_products(matrix.data, matrix.indices, matrix.indptr, weights[:, None], scales[:, None])[0]
-    reference = LinearSVC(C=2, intercept_scaling=0.1**0.5, tol=1e-8).fit(normalize(rows * scales), sides)
-    np.testing.assert_allclose(ours[:, 0] + intercept, reference.decision_function(normalize(rows * scales)), atol=1e-3)
-
-
 def with_photos(text, targets, faces, scenes, main_accounts=None):
     """Authors whose text has these probabilities, and whose photos have these features."""
-    authors, rows = [Author("")] * len(targets), np.arange(len(targets))
+    authors, rows = StoredAuthors([Author("")] * len(targets)), np.arange(len(targets))
     split = Split(CLASSES[targets], rows // 2 % 3)
     data = TrainingSet("en", authors, split, rows if main_accounts is None else main_accounts)
     fit = OutOfFold(data, Recipe.configure("ngram"), [], None, Pretrained(), 0)

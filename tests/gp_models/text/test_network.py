@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from benchmarks.plain_network import PlainNetwork, padded_batch
 from gp_models import Author
 from gp_models.text.network.window_max import WindowMax, torch_maxima
+from gp_models.view import one_shard
 from pipelines.demo.corpus import generate_authors
 from tests.helpers import parts_of
 
@@ -26,7 +27,7 @@ def test_outputs_and_gradients_equal_the_plain_networks(device, labels):
     authors = [*long, Author("", "en", ("rain",)), Author("", "en", ())]
     extract, head = parts_of("martinc2018", tfidf_min_authors=2)
     # Fitted without the longest, so that cutting is compared as well as padding.
-    head.fit_vocabularies(extract([each for n, each in enumerate(authors) if n % 4 != 3]))
+    head.fit_vocabularies(one_shard(extract([each for n, each in enumerate(authors) if n % 4 != 3])))
     head.classes_, inputs = np.arange(labels), head.inputs(extract(authors))
     assert head.word_length_ > 60
     torch.manual_seed(0)

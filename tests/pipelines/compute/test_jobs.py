@@ -6,7 +6,7 @@ from pipelines.compute.jobs import Workload, is_worth_ray
 from pipelines.compute.options import ComputeOptions
 from pipelines.compute.runtime import Runtime
 
-PLAIN, THREADED, PRETRAINED = Workload(""), Workload("", threaded=True), Workload("", uses_gpu=True, load_seconds=15)
+PLAIN, PRETRAINED = Workload(""), Workload("", uses_gpu=True, load_seconds=15)
 
 
 @pytest.mark.parametrize(
@@ -17,8 +17,7 @@ PLAIN, THREADED, PRETRAINED = Workload(""), Workload("", threaded=True), Workloa
         (PLAIN, 999, 1, {}, False),
         (PLAIN, 999, 10, {"workers": 1}, False),
         (PLAIN, 1, 10, {"workers": 2}, False),
-        (THREADED, 999, 10, {}, False),
-        (THREADED, 0, 10, {"address": "auto"}, True),
+        (PLAIN, 0, 10, {"address": "auto"}, True),
         (PRETRAINED, 40, 10, {}, False),
         (PRETRAINED, 70, 10, {}, True),
         (PRETRAINED, 0, 10, {"gpus_per_worker": 0}, True),
