@@ -7,6 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
+from gp_models.system.caches import redirect_read_only_caches
+
+# numba fails on import of our compiled functions if it has nowhere to cache them.
+redirect_read_only_caches()
+
 
 @njit(cache=True, inline="always")
 def extend_key(key: np.uint64, value: np.uint64) -> np.uint64:

@@ -4,7 +4,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gp_models.system.cores import local_cpus
@@ -94,7 +94,7 @@ def _on_ray_data(
     rows.context.raise_original_map_exception = True
     if workload.starts_quickly:
         tasks = ray.data.TaskPoolStrategy(size=pool.most)
-        results = rows.map(_run_task, fn_args=([ray.put(function)],), compute=tasks, num_cpus=1)
+        results = rows.map(partial(_run_task, ray.put(function)), compute=tasks, num_cpus=1)
     else:
         results = rows.map(
             type(f"{workload.title}Worker", (_Worker,), {}),
@@ -122,5 +122,5 @@ class _Worker:
 _last_worker = lru_cache(1)(_Worker)
 
 
-def _run_task(row: dict[str, bytes], function: "list[ObjectRef[Callable[[Any], Any]]]") -> dict[str, bytes]:
-    return _last_worker(function[0])(row)
+def _run_task(function: "ObjectRef[Callable[[Any], Any]]", row: dict[str, bytes]) -> dict[str, bytes]:
+    return _last_worker(function)(row)

@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic as _intrinsic
+from numba.extending import models, register_model
 
 # 16 floats are one cache line.
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 Generated = tuple[Any, Callable[..., Any]]
+# Callers leave out the first argument, which numba's own annotations do not allow for.
+intrinsic: Callable[[Callable[..., Generated]], Callable[..., Any]] = _intrinsic
 
 
 class _Lanes(types.Type):

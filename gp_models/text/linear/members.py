@@ -23,7 +23,7 @@ _CENTROID_PENALTY, _CENTROID_IDF_POWER = 10.0, 1.5
 @dataclass
 class NgramSettings:
     min_authors: Annotated[int, Field(ge=2)] = 2
-    max_terms: PositiveInt | None = 500_000
+    max_terms: PositiveInt | None = 150_000
     penalty: PositiveFloat = 0.3
     idf_power: NonNegativeFloat = 0.75
     contrast_power: NonNegativeFloat = 2.0
@@ -82,7 +82,8 @@ class MemberFit:
         # Rows of one kind have the same label, and train the same folds.
         kinds, row_kinds = np.unique(np.column_stack([self.trains, self.is_positive]), axis=0, return_inverse=True)
         users = np.zeros((len(kinds), len(common.keys)), np.float32)
-        for rows, shard in self._rows_of(np.arange(len(common.keys)))[(trained := self.trains.any(axis=1))]:
+        trained = np.flatnonzero(self.trains.any(axis=1))
+        for rows, shard in self._rows_of(np.arange(len(common.keys)))[trained]:
             _add_users(shard.arrays, row_kinds.ravel()[trained][rows], users)
         fewest, sizes = max(settings.min_authors, common.fewest), self.trains.sum(axis=0)
         chosen = np.zeros((len(sizes), len(common.keys)), bool)

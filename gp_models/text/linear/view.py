@@ -1,7 +1,7 @@
 """The `ngram` view: three linear models on each type of n-gram. docs/models.md explains each."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -49,10 +49,10 @@ class NgramHead(NgramSettings, Head[NgramBlocks]):
         self.feature_types_, self.blocks_ = list(features.common_terms), folds.blocks(0)
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"blocks_": [_with_floats(block, np.float16) for block in self.blocks_]}
+        return super().state() | {"blocks_": [_with_floats(block, _compact) for block in self.blocks_]}
 
     def restore(self, state: Mapping[str, Any]) -> Self:
-        return super().restore({**state, "blocks_": [_with_floats(block, np.float32) for block in state["blocks_"]]})
+        return super().restore({**state, "blocks_": [_with_floats(block, _wide) for block in state["blocks_"]]})
 
     @property
     def members(self) -> list[str]:
@@ -130,8 +130,8 @@ class NgramFolds(CrossValidation[NgramBlocks]):
                 intercepts=np.array([member["intercept"] for member in members]),
                 typical_factors=np.array([member["typical_factor"] for member in members]) * units,
             )
-            # Rounded as it will be saved.
-            blocks.append(_with_floats(_with_floats(block, np.float16), np.float32))
+            # Rounded, which halves the saved model and changes a score by about a part in ten thousand.
+            blocks.append(_with_floats(block, lambda values: _wide(values.astype(np.float16))))
         return blocks
 
     @cached_property
@@ -157,9 +157,18 @@ class NgramFolds(CrossValidation[NgramBlocks]):
         return {name: result.loader("margins")() for name, result in self.results.items()}
 
 
-def _with_floats(block: _Block, kind: type[np.floating]) -> _Block:
-    terms = replace(block["terms"], idf=block["terms"].idf.astype(kind))
-    return block | {"terms": terms, "scales": block["scales"].astype(kind), "weights": block["weights"].astype(kind)}
+def _with_floats(block: _Block, convert: Callable[[np.ndarray], np.ndarray]) -> _Block:
+    terms = replace(block["terms"], idf=convert(block["terms"].idf))
+    return block | {"terms": terms, "scales": convert(block["scales"]), "weights": convert(block["weights"])}
+
+
+def _compact(values: np.ndarray) -> np.ndarray:
+    """16 bits, if that loses nothing."""
+    return short if np.array_equal(short := values.astype(np.float16), values) else values
+
+
+def _wide(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.float32, copy=False)
 
 
 def _by_member(columns: np.ndarray) -> np.ndarray:

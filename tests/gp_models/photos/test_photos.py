@@ -120,7 +120,7 @@ def test_faces_writes_a_row_per_file_and_caches_by_content_and_settings(tmp_path
 
     (folder / "a.JPG").rename(folder / "renamed.jpg")
     (folder / "b.jpg").write_bytes(MIRRORED)
-    photos = photo_digests([str(folder / "renamed.jpg"), str(folder / "b.jpg"), str(folder / "gone.jpg")])
+    photos = photo_digests([str(folder / name) for name in ("renamed.jpg", "b.jpg", "gone.jpg")], Runtime())
     assert PhotoCache(photos, HAAR, None)[str(folder / "gone.jpg")].status.startswith("unreadable")
     for settings, analyzed in (HAAR, [MIRRORED]), (PhotoSettings("haar", 0, long_side=320), [PORTRAIT, MIRRORED]):
         with mock.patch.object(PhotoAnalyzer, "analyze", autospec=True, side_effect=PhotoAnalyzer.analyze) as analyze:

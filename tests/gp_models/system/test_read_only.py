@@ -29,7 +29,7 @@ def use_every_cache(tmp_path):
     """Permissions do not hold root back, so files stand where the folders would have to be made."""
     package = ROOT / "gp_models"
     shutil.copytree(package, tmp_path / "gp_models", ignore=shutil.ignore_patterns("__pycache__"))
-    (tmp_path / "gp_models/text/__pycache__").touch()
+    (tmp_path / "gp_models/core/__pycache__").touch()
     (tmp_path / "home").touch()
     (tmp_path / "tmp").mkdir()
     environment = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "tmp")}
