@@ -12,8 +12,8 @@ from benchmarks.common import data, record, run_command, seconds
 from benchmarks.plain_network import PlainNetwork, padded_batch
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
-from gp_models.view import one_shard
 from gp_models.text.network.training_loop import make_optimizer, train_step
+from gp_models.view import one_shard
 
 LARGE_VOCABULARY = {"min_word_share": 0, "max_word_share": 1, "max_words": 10_000}
 

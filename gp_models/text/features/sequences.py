@@ -12,14 +12,13 @@ from numba import njit
 from tokenizers import CompiledTokenizer, Regex, Tokenizer, models, pre_tokenizers
 
 from gp_models.core.keys import string_keys
-from gp_models.system.files import batched
 
 # A word with its marks and any "#" or "@" before it, or any other single sign, emoji included.
 # Chinese has no spaces, so each of its characters is a token.
 TOKEN_PATTERN = r"[#@]?[\w&&[^\p{Han}]]+|\S\p{M}*"
 # WEKA's tokens: whatever stands between white space and common punctuation.
 WEKA_TOKEN_PATTERN = r"""[^\s.,;:'"()?!]+"""
-_PIECES_AT_ONCE = 20_000
+_TOKENIZER_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -79,23 +78,15 @@ def split_chars(documents: list[str]) -> Sequences:
 
 
 def split_tokens(documents: list[str], pattern: str = TOKEN_PATTERN) -> Sequences:
-    """No token runs across white space. So only the distinct pieces between spaces go to the tokenizer."""
-    pieces = pc.ascii_split_whitespace(pa.array(documents, pa.large_string()))
-    encoded = pieces.flatten().dictionary_encode()
-    # A line end is a token of its own here, and marks the end of a piece.
-    lines = ("\n".join([*batch, ""]) for batch in batched(encoded.dictionary.to_numpy(False).tolist(), _PIECES_AT_ONCE))
-    spaced = b"".join(
+    spaced = [
         np.from_dlpack(encoding.ids_dlpack).astype(np.uint8).tobytes()
-        for encoding in _open_tokenizer(f"{pattern}|\\n").encode_batch(list(lines))
-    )
-    tokens = pc.split_pattern(pa.array([spaced], pa.large_binary()), " ").flatten()[:-1]
-    is_end = pc.equal(tokens, b"\n").to_numpy(False)
-    symbols, ends = tokens.filter(~is_end).dictionary_encode(), np.cumsum(~is_end)[is_end]
-    by_piece = Sequences.from_ids(symbols.dictionary, symbols.indices.to_numpy(), np.append(0, ends)[:-1], ends)
-    in_text = by_piece[encoded.indices.to_numpy()]
-    ids, bounds = _encode(in_text.ids, in_text.starts, in_text.ends, np.arange(len(by_piece.keys), dtype=np.int32))
-    bounds = bounds[pieces.offsets.to_numpy()]
-    return replace(by_piece, ids=ids, starts=bounds[:-1], ends=bounds[1:])
+        for start in range(0, len(documents), _TOKENIZER_BATCH)
+        for encoding in _open_tokenizer(pattern).encode_batch(documents[start : start + _TOKENIZER_BATCH])
+    ]
+    tokens = pc.split_pattern(pa.array([b"".join(spaced)], pa.large_binary()), " ").flatten()[:-1]
+    encoded = tokens.dictionary_encode()
+    bounds = np.cumsum([0, *(document.count(b" ") for document in spaced)])
+    return Sequences.from_ids(encoded.dictionary, encoded.indices.to_numpy(), bounds[:-1], bounds[1:])
 
 
 @cache

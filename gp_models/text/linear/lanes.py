@@ -29,9 +29,9 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 
 def zero_rows(count: int) -> np.ndarray:
-    """[count, LANES], with each row on one cache line."""
-    memory = np.zeros((count + 1) * LANES, np.float32)
-    return memory[-memory.ctypes.data // 4 % LANES :][: count * LANES].reshape(count, LANES)
+    """[count, LANES], with each row on one cache line, and each pair of rows on lines that are fetched together."""
+    memory = np.zeros((count + 2) * LANES, np.float32)
+    return memory[-memory.ctypes.data // 4 % (2 * LANES) :][: count * LANES].reshape(count, LANES)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

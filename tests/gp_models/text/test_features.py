@@ -9,7 +9,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from gp_models import Author
 from gp_models.text.features.ngrams import TermKeys, UncountedNgrams
 from gp_models.text.features.normalize import join_posts, with_placeholders
-from gp_models.text.features.sequences import TOKEN_PATTERN, WEKA_TOKEN_PATTERN, _open_tokenizer, split_chars, split_tokens
+from gp_models.text.features.sequences import (
+    split_chars,
+    split_tokens,
+)
 from gp_models.view import one_shard
 from pipelines.demo.corpus import generate_authors
 from tests.helpers import parts_of
@@ -40,14 +43,6 @@ def test_placeholders_and_one_spelling(post, expected):
 def test_tokens_keep_emoji_single_letters_and_marks():
     tokens = spelt(split_tokens(["I ❤️you!! #tag", "", "مَرْحَبًا नमस्ते 你好 į"]))
     assert tokens == [["I", "❤️", "you", "!", "!", "#tag"], [], ["مَرْحَبًا", "नमस्ते", "你", "好", "į"]]
-
-
-@given(st.lists(st.text("aą1_#@.'你\u0301❤\ufe0f \n\t\x0b\x1c\xa0\u2028\0", max_size=20), max_size=4))
-@pytest.mark.parametrize("pattern", [TOKEN_PATTERN, WEKA_TOKEN_PATTERN])
-def test_tokens_of_distinct_pieces_are_those_of_the_whole_text(pattern, documents):
-    wholes = _open_tokenizer(pattern).encode_batch(documents)
-    expected = [[token.decode() for token in bytes(whole.ids).split(b" ")[:-1]] for whole in wholes]
-    assert spelt(split_tokens(documents, pattern)) == expected
 
 
 def test_a_count_beyond_16_bits_is_exact():
