@@ -7,6 +7,7 @@ who have it also share most of their other items, and it is not marked as a retw
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -47,13 +48,13 @@ class Items:
 
     @classmethod
     def of(cls, per_author: Iterable[Sequence[str]], shortest: int = 0) -> Self:
-        keys, wholes = [np.empty(0, np.uint64)], []
-        for items in per_author:
-            distinct = list(dict.fromkeys(items))
-            hashes = _keys_of(distinct)
-            keys.append(hashes[np.fromiter(map(len, distinct), int) >= shortest])
-            wholes.append(hashes.sum() if len(hashes) >= _FEWEST_IDENTICAL else 0)
-        return cls(np.concatenate(keys), np.array([len(row) for row in keys[1:]], int), np.array(wholes, np.uint64))
+        distinct = [list(dict.fromkeys(items)) for items in per_author]
+        items, counts = list(chain.from_iterable(distinct)), np.array(list(map(len, distinct)), int)
+        hashes, is_long = _keys_of(items), np.fromiter(map(len, items), int, len(items)) >= shortest
+        owners, wholes = np.repeat(np.arange(len(counts)), counts), np.zeros(len(counts), np.uint64)
+        np.add.at(wholes, owners, hashes)
+        wholes[counts < _FEWEST_IDENTICAL] = 0
+        return cls(hashes[is_long], np.bincount(owners[is_long], minlength=len(counts)), wholes)
 
     @classmethod
     def of_posts(cls, authors: Iterable[Author]) -> Self:

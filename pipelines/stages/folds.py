@@ -65,7 +65,7 @@ def _workspace_for_features(
     elif runtime.is_cluster or is_local(folder):
         yield FolderWorkspace(folder, runtime)
     else:
-        # Shards are ten times the size of their text, which is too much to send to a store and back.
+        # Shards are over ten times the size of their text, which is too much to send to a store and back.
         with tempfile.TemporaryDirectory(prefix="gp-", ignore_cleanup_errors=True) as local_folder:
             yield FolderWorkspace(as_path(local_folder), runtime)
 

@@ -203,7 +203,7 @@ NGRAM = View(
     PostNgramExtractor,
     NgramHead,
     cross_validation=NgramFolds,
-    cost=Cost(0.7, 0, 12),
+    cost=Cost(1.1, 0, 14),
     stacked=True,
     space="ngram",
 )
