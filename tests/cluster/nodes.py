@@ -6,6 +6,7 @@ import os
 import secrets
 import subprocess
 import sys
+import tempfile
 from unittest import mock
 
 import psutil
@@ -69,13 +70,20 @@ def s3_server(folder):
 
 @contextlib.contextmanager
 def head_and_two_nodes():
-    cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": True})
-    try:
-        for _ in range(2):
-            cluster.add_node(num_cpus=1)
-        yield cluster
-    finally:
-        cluster.shutdown()
+    # Ray's sockets lie in this folder, so its path must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
+        cluster = Cluster(True, head_node_args={"num_cpus": 0, "include_dashboard": True, "temp_dir": folder})
+        try:
+            for _ in range(2):
+                _add_node(cluster)
+            yield cluster
+        finally:
+            cluster.shutdown()
+
+
+def _add_node(cluster):
+    # In the head's own folder, it would unpack a job's code again under the running driver.
+    cluster.add_node(num_cpus=1, temp_dir=tempfile.mkdtemp(dir=cluster.head_node.get_temp_dir_path()))
 
 
 def submit(cluster, *python_arguments):
@@ -104,4 +112,4 @@ def job_driver(cluster):
 def kill_node_of(cluster, worker):
     """Another takes its place."""
     cluster.remove_node(next(node for node in cluster.worker_nodes if raylet(node) in worker.parents()), False)
-    cluster.add_node(num_cpus=1)
+    _add_node(cluster)

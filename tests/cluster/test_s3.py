@@ -1,6 +1,5 @@
 """Corpus, photos, cache, checkpoints and results on SeaweedFS, a real S3 server."""
 
-
 import pandas as pd
 import pytest
 
