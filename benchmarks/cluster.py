@@ -1,10 +1,10 @@
-"""Who does the work on a cluster: `tests/cluster/isolated python -m benchmarks.cluster [AUTHORS]`.
+"""Who does the work on a cluster: `tests/cluster/isolated python -m benchmarks.cluster`.
 
 The head, both worker nodes and the S3 server share this machine, so only processor time and memory mean anything.
 """
 
 import contextlib
-import sys
+import re
 import tempfile
 import time
 from collections import defaultdict
@@ -16,48 +16,55 @@ from benchmarks.common import record
 from benchmarks.large_corpus import large_corpus
 from tests.cluster import nodes
 
-STAGES = "Features", "Terms", "RayTrainWorker"
+SIZES = 3000, 30_000
+OWNERS = "head", "node_1", "node_2"
+# A worker's process is named after its stage.
+STAGE = re.compile(r"(Reading|Survey|Features|Terms|RayTrain|Predictions)Worker")
+
+
+def processes(cluster):
+    """Each with its owner, and its processor seconds so far."""
+    driver = nodes.job_driver(cluster)
+    for owner, node in zip(OWNERS, cluster.list_all_nodes(), strict=True):
+        for process in nodes.raylet(node).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                yield process, "driver" if process == driver else owner, sum(process.cpu_times()[:2])
 
 
 def watched(cluster, *arguments):
-    """Processor seconds by process, from a look at each twice a second."""
-    started, job, peak = time.perf_counter(), nodes.submit(cluster, "-m", "pipelines", *arguments), 0
-    seconds, earlier, owners, stages = {}, {}, {}, {}
+    """Processor seconds by stage and owner, from a look twice a second. A stage lasts until the next one starts."""
+    earlier = {process: seconds for process, _, seconds in processes(cluster)}
+    job, peak, stage = nodes.submit(cluster, "-m", "pipelines", *arguments), 0, "Start"
+    sums = defaultdict(lambda: dict.fromkeys(("driver", *OWNERS), 0.0))
     while job.poll() is None:
-        driver = nodes.job_driver(cluster)
-        for owner, node in zip(("head", "node_1", "node_2"), cluster.list_all_nodes(), strict=True):
-            for process in nodes.raylet(node).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    seconds[process] = sum(process.cpu_times()[:2])
-                    earlier.setdefault(process, seconds[process] * (time.perf_counter() - started < 0.4))
-                    owners[process] = "driver" if process == driver else owners.get(process, owner)
-                    for stage in STAGES:
-                        if stage in process.cmdline()[0]:
-                            stages[process] = stage
-                    peak = max(peak, process.memory_info().rss if process == driver else 0)
+        for process, owner, seconds in processes(cluster):
+            with contextlib.suppress(psutil.Error):
+                if (named := STAGE.search(" ".join(process.cmdline()))) and named[1] not in sums:
+                    stage = named[1]
+                peak = max(peak, process.memory_info().rss if owner == "driver" else 0)
+            for name in stage, "All":
+                sums[name][owner] += seconds - earlier.get(process, 0)
+            earlier[process] = seconds
         time.sleep(0.5)
     assert job.returncode == 0
-    sums = defaultdict(float)
-    for process, total in seconds.items():
-        for name in filter(None, ("all", owners[process], stages.get(process))):
-            sums[name] += total - earlier[process]
-    return {"command": arguments[0], "seconds": time.perf_counter() - started, "driver_gigabytes": peak / 1e9, **sums}
+    sums["All"] = sums.pop("All") | {"driver_gigabytes": peak / 1e9}
+    return [{"command": arguments[0], "stage": name, **by_owner} for name, by_owner in sums.items()]
 
 
 def main():
-    corpus = large_corpus(authors := int(sys.argv[1]) if sys.argv[1:] else 30_000)
+    rows, corpora = [], {authors: large_corpus(authors) for authors in SIZES}
     with (
         tempfile.TemporaryDirectory() as folder,
         nodes.private_network(Path(folder)),
         nodes.s3_server(Path(folder)) as s3,
         nodes.head_and_two_nodes() as cluster,
     ):
-        s3.put(str(corpus), "study/posts.csv")
-        rows = [
-            watched(cluster, "train", "s3://study/posts.csv", "-o", "s3://study/run"),
-            watched(cluster, "predict", "s3://study/run", "s3://study/posts.csv", "-o", "s3://study/answers.csv"),
-        ]
-    record("cluster", [{"authors": authors, **row} for row in rows])
+        for authors, corpus in corpora.items():
+            posts, run = f"s3://study/{authors}.csv", f"s3://study/run-{authors}"
+            s3.put(str(corpus), posts)
+            for arguments in ("train", posts, "-o", run), ("predict", run, posts, "-o", f"{run}.csv"):
+                rows += [{"authors": authors, **row} for row in watched(cluster, *arguments)]
+    record("cluster", rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """One language's labelled authors in folds, and each view's features of them."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -69,13 +70,17 @@ class FittedView(Generic[F]):
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """`main_accounts` has the row of each author's main account, which is their own row unless they are a duplicate."""
+    """`main_accounts` has the row of each author's main account, which is their own row unless they are a duplicate.
+
+    `letters` are the authors', if they have been counted already.
+    """
 
     lang: str
     authors: StoredAuthors
     split: Split
     main_accounts: np.ndarray
     copies: StoredAuthors = field(default_factory=lambda: StoredAuthors([]))
+    letters: Sequence[Counter[str]] = ()
 
     @classmethod
     def in_folds(
@@ -108,7 +113,7 @@ class TrainingSet:
 
     @cached_property
     def usable_text(self) -> UsableText:
-        letters = count_letters(self.rows())
+        letters = [*(self.letters or count_letters(self.authors)), *count_letters(self.copies)]
         lengths = usable_lengths(letters, scripts := known_scripts(letters[: len(self.authors)]))
         return UsableText(
             scripts, lengths, why_unusable(np.append(self.has_text, self.copies.has_text), letters, lengths)

@@ -35,6 +35,7 @@ from pipelines.terminal import OverwriteFiles, run_program
 
 if TYPE_CHECKING:
     from pipelines.commands.train import TrainingResult
+    from pipelines.corpus import Corpus
     from pipelines.storage.run_folder import Run
 
 Result = TypeVar("Result")
@@ -78,7 +79,11 @@ def demo(
 @with_options(reading=corpus_options, cluster=cluster_options)
 def check(reading: OptionValues, cluster: OptionValues, corpus: CorpusPath, as_json: Json = False) -> None:
     """Say what was read, what was skipped and what looks wrong."""
-    _finish(pipelines.check(pipelines.read_corpus(corpus, **reading), **cluster), summaries.show_check, as_json)
+    _finish(
+        pipelines.check(_read(corpus, reading, cluster), **cluster),
+        summaries.show_check,
+        as_json,
+    )
 
 
 @app.command()
@@ -94,7 +99,14 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Cross-validate by author, and save a model per language."""
-    run = pipelines.train(pipelines.read_corpus(corpus, **reading), output, model=model, **training, **photo, **cluster)
+    run = pipelines.train(
+        _read(corpus, reading, cluster),
+        output,
+        model=model,
+        **training,
+        **photo,
+        **cluster,
+    )
     _finish_run(run, as_json)
 
 
@@ -115,7 +127,7 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Search settings, then train with the best."""
-    authors = pipelines.read_corpus(corpus, **reading)
+    authors = _read(corpus, reading, cluster)
     run = pipelines.tune(authors, output, model=model, space=space, trials=trials, **training, **photo, **cluster)
     _finish_run(run, as_json)
 
@@ -132,7 +144,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Rank classifiers and feature types on the same folds, from the text."""
-    run = pipelines.compare(pipelines.read_corpus(corpus, **reading), output, study=study, **training, **cluster)
+    run = pipelines.compare(_read(corpus, reading, cluster), output, study=study, **training, **cluster)
     _finish(run.metrics, summaries.show_comparison, as_json)
     say(f"Saved in {run.path}: report.html, results.csv, charts and metrics.json")
 
@@ -156,7 +168,7 @@ def predict(
 ) -> None:
     """Write a row per author."""
     answering: OptionValues = {"format": format, "min_confidence": min_confidence, "prior": parse_prior(prior)}
-    authors = pipelines.read_corpus(corpus, **reading)
+    authors = _read(corpus, reading, cluster)
     result = pipelines.predict(run, authors, output, overwrite=overwrite, **answering, **photo, **cluster)
     _finish(result, summaries.show_predictions, as_json)
     say("Counting these labels gives a biased share. To count, use `gender-profiler prevalence`.")
@@ -180,7 +192,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a model on a labelled corpus."""
-    authors = pipelines.read_corpus(corpus, **reading)
+    authors = _read(corpus, reading, cluster)
     result = pipelines.evaluate(
         run, authors, output, by=by, min_confidence=min_confidence, overwrite=overwrite, **photo, **cluster
     )
@@ -226,7 +238,7 @@ def prevalence(
     sampled = {name: reading[name] for name in ("labels", "author_column", "label_column", "label_map", "encoding")}
     if reading["labels"]:
         reading |= {"labels": None, "label_column": None}
-    authors = pipelines.read_corpus(corpus, **reading)
+    authors = _read(corpus, reading, cluster)
     result = pipelines.prevalence(
         run, authors, output, by=by, seed=seed, overwrite=overwrite, **sampled, **photo, **cluster
     )
@@ -264,6 +276,10 @@ def faces(
 ) -> None:
     """Write a row per photo, with its faces and their apparent gender."""
     _finish(pipelines.faces(folder, output, overwrite=overwrite, **photo, **cluster), summaries.show_faces, as_json)
+
+
+def _read(corpus: str, reading: OptionValues, cluster: OptionValues) -> "Corpus":
+    return pipelines.read_corpus(corpus, address=cluster["address"], **reading)
 
 
 def _finish(result: Result, show: Callable[[Result], None], as_json: bool) -> None:

@@ -34,8 +34,9 @@ class Workload:
     load_seconds: float = 0
     # Estimated seconds per unit of job size. Without it, the first jobs are timed.
     seconds: float | None = None
-    # Its jobs come in many rounds and load no network, so they are plain tasks, whose processes Ray keeps.
-    starts_quickly: bool = False
+    # A stream's results keep their order. Its jobs come in many rounds and load no network, so they are plain tasks,
+    # whose processes Ray keeps.
+    is_stream: bool = False
 
 
 def is_worth_ray(workload: Workload, seconds_here: float, jobs: int, runtime: Runtime) -> bool:
@@ -62,7 +63,7 @@ def run_jobs(
     size_of: Callable[[Job], float] = lambda job: 1,
     files: Sequence[str] = (),
 ) -> Iterator[Result]:
-    """Each job's result, in any order. `function` is sent to Ray once, with all that it holds. It reads `files`."""
+    """Each job's result. Only a stream's are in order. `function` goes to Ray once, and reads `files`."""
     size_left, timed_size, timed_seconds, is_announced = sum(map(size_of, jobs)), 0.0, 0.0, False
     for done, job in enumerate(jobs):
         seconds_left = size_left * (workload.seconds or timed_seconds / max(timed_size, 1))
@@ -92,9 +93,12 @@ def _on_ray_data(
     # Pickled, because posts and file names need not be the valid UTF-8 that Arrow demands.
     rows = ray.data.from_items([{"job": pickle.dumps(job)} for job in jobs], override_num_blocks=len(jobs))
     rows.context.raise_original_map_exception = True
-    if workload.starts_quickly:
+    rows.context.execution_options.preserve_order = workload.is_stream
+    if workload.is_stream:
         tasks = ray.data.TaskPoolStrategy(size=pool.most)
-        results = rows.map(partial(_run_task, ray.put(function)), compute=tasks, num_cpus=1)
+        task: Any = partial(_run_task, ray.put(function))
+        task.__name__ = f"{workload.title}Worker"
+        results = rows.map(task, compute=tasks, num_cpus=1)
     else:
         results = rows.map(
             type(f"{workload.title}Worker", (_Worker,), {}),

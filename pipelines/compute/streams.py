@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -20,13 +19,18 @@ _BATCHES_PER_WORKER, _MOST_BATCHES_IN_ROUND = 8, 128
 
 
 def map_batches(
-    function: Callable[[Batch], Result], batches: Iterable[Batch], title: str, runtime: Runtime, in_threads: bool = True
+    function: Callable[[Batch], Result],
+    batches: Iterable[Batch],
+    title: str,
+    runtime: Runtime,
+    in_threads: bool = True,
+    most_at_once: int = _MOST_BATCHES_IN_ROUND,
 ) -> Iterator[tuple[Batch, Result]]:
     """Each batch with its result. A single batch is not worth sending anywhere."""
     rest = iter(batches)
     first = list(islice(rest, 2))
     if len(first) > 1 and runtime.is_cluster:
-        return _on_workers(function, chain(first, rest), title, runtime)
+        return _on_workers(function, chain(first, rest), title, runtime, most_at_once)
     if len(first) > 1 and in_threads:
         return _in_threads(function, chain(first, rest))
     return ((batch, function(batch)) for batch in chain(first, rest))
@@ -46,14 +50,10 @@ def _in_threads(function: Callable[[Batch], Result], batches: Iterator[Batch]) -
 
 
 def _on_workers(
-    function: Callable[[Batch], Result], batches: Iterator[Batch], title: str, runtime: Runtime
+    function: Callable[[Batch], Result], batches: Iterator[Batch], title: str, runtime: Runtime, most_at_once: int
 ) -> Iterator[tuple[Batch, Result]]:
-    size = min(_MOST_BATCHES_IN_ROUND, _BATCHES_PER_WORKER * runtime.pool(_MOST_BATCHES_IN_ROUND, uses_gpu=False).most)
-    numbered, workload = partial(_with_number, function), Workload(title, starts_quickly=True)
+    size = min(most_at_once, _BATCHES_PER_WORKER * runtime.pool(most_at_once, uses_gpu=False).most)
     while in_round := list(islice(batches, size)):
-        results = dict(run_jobs(numbered, list(enumerate(in_round)), workload, runtime))
-        yield from ((batch, results.pop(number)) for number, batch in enumerate(in_round))
-
-
-def _with_number(function: Callable[[Batch], Result], job: tuple[int, Batch]) -> tuple[int, Result]:
-    return job[0], function(job[1])
+        results = run_jobs(function, in_round, Workload(title, is_stream=True), runtime)
+        yield from zip(in_round, results, strict=True)
+        in_round.clear()

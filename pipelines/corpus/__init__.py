@@ -8,6 +8,7 @@ from gp_models.core.label_spelling import parse_labels
 from gp_models.core.task import Task
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike, reachable
+from pipelines.compute.options import ComputeOptions
 from pipelines.corpus.base import Corpus, Problems, language_code
 from pipelines.corpus.formats.frames import DataFrame, read_frame
 from pipelines.corpus.label_map import LabelMap, parse_label_map
@@ -41,12 +42,14 @@ def read_corpus(
     label_map: LabelMap = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    address: str | None = None,
 ) -> Corpus:
     """Open a table, a DataFrame, a pattern of tables or a folder. docs/corpora.md explains the options.
 
     `lang` picks one language from a corpus that names languages, and names that of one that does not.
     `photos` is a folder with a subfolder per author. `labels` is a table of authors and their labels, and then it
     is that table which has the `label_column`. `label_map` recodes labels, as "M=female,V=male,9=" or a mapping.
+    With the `address` of a Ray cluster, or inside a job on one, its workers read large tables.
     """
     lang = language_code(lang) if lang else None
     if photos and no_photos:
@@ -72,7 +75,8 @@ def read_corpus(
     else:
         source = reachable(path)
         as_pan = read_pan(source, lang, options.label_map) if source.is_dir() else None
-        corpus = read_files(source, options, given.source if given else None) if as_pan is None else as_pan
+        labels_file, cluster = given.source if given else None, ComputeOptions(address=address)
+        corpus = read_files(source, options, labels_file, cluster) if as_pan is None else as_pan
     if given:
         corpus = with_labels(corpus, given)
     if lang:

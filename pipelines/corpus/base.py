@@ -49,6 +49,13 @@ class Problems:
             for example in examples if len(self._cases[kind]) < _MOST_COUNTED_EXAMPLES else ():
                 self.add(kind, example)
 
+    def add_all(self, others: "Problems") -> None:
+        for kind, cases in others.as_dict().items():
+            if kind in others.totals:
+                self.count(kind, others.totals[kind], cases)
+            else:
+                self._cases[kind].update(dict.fromkeys(cases))
+
     def add_other_language(self, lang: str, author_id: str) -> None:
         self.add("Authors left out because --lang picks another language", f"{lang}/{author_id}")
 

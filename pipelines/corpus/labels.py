@@ -14,7 +14,7 @@ from gp_models.core.task import Task
 from gp_models.errors import InputError
 from gp_models.system.files import PathLike, reachable
 from pipelines.corpus.base import Corpus, Problems
-from pipelines.corpus.formats import open_table
+from pipelines.corpus.formats import TableFile
 from pipelines.corpus.formats.frames import DataFrame, read_frame
 from pipelines.corpus.formats.table import Table, as_list, is_filled
 from pipelines.corpus.label_map import READ_AS_NO_LABEL, ambiguity
@@ -96,7 +96,7 @@ def _read_label_file(path: UPath, options: TableOptions) -> Labels:
         unknown = {author_id: line.unknown_value for author_id, line in truth.items() if line.unknown_value}
         by_author = {author_id: line.label for author_id, line in truth.items()}
         return Labels(str(path), by_author, set(unknown), unknown_values=list(unknown.values()))
-    return _read_label_table(open_table(path, options, Problems()), options)
+    return _read_label_table(TableFile(path, options)(Problems()), options)
 
 
 def _read_label_table(table: Table, options: TableOptions) -> Labels:

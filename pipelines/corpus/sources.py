@@ -3,27 +3,28 @@
 import glob
 import re
 from dataclasses import replace
-from functools import partial
 
 from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.system.files import files_under, is_local
+from pipelines.compute.options import ComputeOptions
 from pipelines.corpus.base import Corpus
-from pipelines.corpus.formats import open_table, table_ending
+from pipelines.corpus.formats import TableFile, table_ending
 from pipelines.corpus.formats.text_folder import read_text_files
 from pipelines.corpus.layouts.columns import roles_named
 from pipelines.corpus.layouts.layout import candidate_layouts
 from pipelines.corpus.options import TableOptions
-from pipelines.corpus.rows.tables import OpenTable, read_tables
+from pipelines.corpus.rows.reader import OpenTable
+from pipelines.corpus.rows.tables import read_tables
 from pipelines.corpus.text_files import text_lines
 
 _KINDS = "CORPUS is a table, a quoted pattern of tables, or a folder: of tables, of a .txt file per author, or PAN's."
 
 
-def read_files(source: UPath, options: TableOptions, labels_file: str | None) -> Corpus:
+def read_files(source: UPath, options: TableOptions, labels_file: str | None, cluster: ComputeOptions) -> Corpus:
     if source.is_file():
-        return read_tables(str(source), [partial(open_table, source, options)], options)
+        return read_tables(str(source), [TableFile(source, options)], options, cluster)
     files = [file for file in _files_of(source) if str(file) != labels_file]
     companions = _companions(files, options)
     tables = [file for file in files if table_ending(file) and file not in companions]
@@ -36,10 +37,10 @@ def read_files(source: UPath, options: TableOptions, labels_file: str | None) ->
         used = [
             file for file in tables if (_starts_with_headers(file, options) if file in texts else file.stat().st_size)
         ]
-        openers = [partial(open_table, file, options) for file in used]
+        openers = [TableFile(file, options) for file in used]
     if not used:
         raise InputError(f"{source} is not a PAN corpus, and holds no table or .txt file. {_KINDS}")
-    corpus = read_tables(str(source), openers, options)
+    corpus = read_tables(str(source), openers, options, cluster)
     for file in sorted(set(files) - set(used)):
         corpus.problem_log.add("Files left out because they are no tables of this corpus", file.name)
     return replace(corpus, files=list(map(str, used)))

@@ -18,6 +18,8 @@ _BLOCK_BYTES = 4_000_000
 # JSON may spell one character with twelve.
 _LONGEST_LINE = 64_000_000
 codecs.register_error("gp-lone-surrogate", lambda error: ("\ud800", getattr(error, "end", 0)))
+# The number of a line, and whole lines from that one on.
+Block = tuple[int, bytes]
 
 
 class WrongEncoding(InputError):
@@ -29,8 +31,8 @@ def text_lines(path: UPath, encoding: str | None = None) -> Iterator[str]:
         yield from io.StringIO(block.decode())
 
 
-def line_blocks(path: UPath, encoding: str | None, longest_line: int = _LONGEST_LINE) -> Iterator[tuple[int, bytes]]:
-    """Whole lines, a few megabytes at a time, with the number of the first.
+def line_blocks(path: UPath, encoding: str | None, longest_line: int = _LONGEST_LINE) -> Iterator[Block]:
+    """A few megabytes at a time.
 
     A byte-order mark or `encoding` decides the encoding, which is otherwise UTF-8.
     """

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Digests = Mapping[str, str | PhotoResult]
 # Not timed, since that would load the networks in the driver too.
 _WORKLOAD = Workload("Photos", uses_gpu=True, load_seconds=1, seconds=0.08)
-_HASHING = Workload("Hashes", starts_quickly=True)
+_HASHING = Workload("Hashes", is_stream=True)
 _BATCH, _HASHED_AT_ONCE = 16, 256
 _FACE = pa.struct({"box": pa.list_(pa.float64()), "score": pa.float64(), "p_female": pa.float64()})
 _SCHEMA = pa.schema({"key": pa.string(), "status": pa.string(), "faces": pa.list_(_FACE), "scene": pa.binary()})

@@ -2,17 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 from upath import UPath
 
 from gp_models.core.author import Author
-from gp_models.core.batches import author_batches
 from gp_models.errors import InputError
 from gp_models.recipe import Recipe
 from gp_models.system.files import content_hash
-from gp_models.text.features.usable import count_letters
 from gp_models.training.stored_authors import StoredAuthors
 from gp_models.training.training_set import TrainingSet
 from pipelines.compute.options import Options
@@ -23,6 +22,7 @@ from pipelines.corpus.groups import AuthorKey, read_groups
 from pipelines.corpus.leaks import AuthorHashes, report_duplicates
 from pipelines.reporter import plural
 from pipelines.stages.photos import Digests, photo_digests
+from pipelines.stages.survey import Survey
 from pipelines.storage.fingerprint import fingerprint
 
 _NEEDS_WORDS = "Training needs posts with words, also where photos are given. Check --text-column."
@@ -51,14 +51,15 @@ class TrainingCorpus:
             self.digests = photo_digests(
                 (photo for author in labelled.without_posts for photo in author.photos), runtime
             )
-        try:
-            found = _sets_with_hashes(labelled, options.folds, options.seed, self.digests, log, fewest)
-            self.sets, self.hashes = [data for data, _ in found], AuthorHashes.joined([hashes for _, hashes in found])
-            for data in self.sets:
-                report_duplicates(data.authors.without_posts, data.main_accounts, log)
-        finally:
-            # Also after an error, which they may explain.
-            self.problems = log.report()
+            try:
+                found = _surveyed_sets(labelled, options.folds, options.seed, self.digests, log, fewest, runtime)
+                self.sets, self._texts = [data for data, _ in found], [survey.fingerprints for _, survey in found]
+                self.hashes = AuthorHashes.joined([survey.hashes for _, survey in found])
+                for data in self.sets:
+                    report_duplicates(data.authors.without_posts, data.main_accounts, log)
+            finally:
+                # Also after an error, which they may explain.
+                self.problems = log.report()
 
     def other_files(self, recipes: Collection[Recipe]) -> list[UPath]:
         """The files besides the corpus that these recipes read, such as word vectors."""
@@ -67,12 +68,8 @@ class TrainingCorpus:
     def text_fingerprints(self, recipes: Collection[Recipe]) -> list[str]:
         """For each language, a hash of its posts, its labels and those other files."""
         return [
-            fingerprint(
-                data.lang,
-                [fingerprint(author.id, author.label, author.posts) for author in data.authors],
-                sorted(map(content_hash, _files_read(recipes, data.lang))),
-            )
-            for data in self.sets
+            fingerprint(data.lang, texts, sorted(map(content_hash, _files_read(recipes, data.lang))))
+            for data, texts in zip(self.sets, self._texts, strict=True)
         ]
 
     @property
@@ -107,13 +104,20 @@ def training_sets_by_language(
 
     `digests` are the photos' content hashes. `fewest` is how many authors of two labels a search needs.
     """
-    found = _sets_with_hashes(StoredAuthors(authors), folds, seed, digests, problems or Problems(), fewest)
+    with Runtime() as runtime:
+        found = _surveyed_sets(StoredAuthors(authors), folds, seed, digests, problems or Problems(), fewest, runtime)
     return [data for data, _ in found]
 
 
-def _sets_with_hashes(
-    authors: StoredAuthors, folds: int, seed: int, digests: Digests | None, problems: Problems, fewest: int
-) -> list[tuple[TrainingSet, AuthorHashes]]:
+def _surveyed_sets(
+    authors: StoredAuthors,
+    folds: int,
+    seed: int,
+    digests: Digests | None,
+    problems: Problems,
+    fewest: int,
+    runtime: Runtime,
+) -> list[tuple[TrainingSet, Survey]]:
     if folds < 2:
         raise InputError(f"--folds must be at least 2, not {folds}.")
     check_seed(seed)
@@ -121,11 +125,13 @@ def _sets_with_hashes(
     found, reasons = [], {}
     for lang, lang_authors in by_language.items():
         try:
-            kept, hashes, main_accounts = _trainable(lang, lang_authors, digests, folds, fewest)
+            kept, survey, main_accounts = _trainable(lang, lang_authors, digests, folds, fewest, runtime)
         except TooFewAuthors as error:
             reasons[lang] = str(error)
             continue
-        found.append((split_into_folds(lang, kept, main_accounts, folds, seed), hashes))
+        found.append(
+            (replace(split_into_folds(lang, kept, main_accounts, folds, seed), letters=survey.letters), survey)
+        )
         kept_labels = {author.label for author in kept.without_posts}
         for author in lang_authors.without_posts:
             if author.label not in kept_labels:
@@ -139,20 +145,20 @@ def _sets_with_hashes(
 
 
 def _trainable(
-    lang: str, authors: StoredAuthors, digests: Digests | None, folds: int, fewest: int
-) -> tuple[StoredAuthors, AuthorHashes, np.ndarray]:
-    """The authors whose label can be learned, their hashes and their main accounts."""
+    lang: str, authors: StoredAuthors, digests: Digests | None, folds: int, fewest: int, runtime: Runtime
+) -> tuple[StoredAuthors, Survey, np.ndarray]:
+    """The authors whose label can be learned, their survey and their main accounts."""
     # Leaving some out may split or join duplicate accounts, and so change the counts.
     while True:
-        hashes = AuthorHashes.joined([AuthorHashes.of(batch, digests) for batch in author_batches(authors)])
-        labels, main_accounts = [author.label for author in authors.without_posts], hashes.main_accounts()
+        survey = Survey.of(authors, digests, runtime)
+        labels, main_accounts = [author.label for author in authors.without_posts], survey.hashes.main_accounts()
         check_enough_authors(lang, labels, authors.has_text, main_accounts, folds, fewest)
         if not (rare := rare_labels(labels, authors.has_text, main_accounts)):
             break
         authors = authors.take(row for row, label in enumerate(labels) if label not in rare)
-    if not any(count_letters([author])[0] for author in authors):
+    if not any(survey.letters):
         raise TooFewAuthors(f"The language {lang!r} has only links, mentions, numbers or punctuation. {_NEEDS_WORDS}")
-    return authors, hashes, main_accounts
+    return authors, survey, main_accounts
 
 
 def check_seed(seed: int) -> None:

@@ -19,12 +19,14 @@ pytestmark = pytest.mark.cluster
 AUTHORS = [author for lang in ("en", "es", "lt") for author in generate_authors(lang, 150, 0, lean=3)]
 AUTHORS = [replace(author, id=f"{author.lang}-{author.id}") for author in AUTHORS]
 SHARD_CHARACTERS = sum(author.characters for author in AUTHORS) // 40
-# The command line, with shards and batches so small that there are many.
+# The command line, with blocks, shards and batches so small that there are many.
 PROGRAM = f"""
 import runpy
 from gp_models.core import batches
 from gp_models.training import extraction
+from pipelines.corpus import text_files
 extraction.SHARD_CHARACTERS, batches._MOST_AUTHORS = {SHARD_CHARACTERS}, 20
+text_files._BLOCK_BYTES = {SHARD_CHARACTERS}
 runpy.run_module("pipelines", run_name="__main__")
 """
 WORKERS = {"features": "FeaturesWorker", "folds": "RayTrainWorker"}

@@ -7,7 +7,7 @@ Python's strict reader takes the others, with their ragged rows, and finds the l
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -21,31 +21,31 @@ from gp_models.errors import InputError
 from pipelines.corpus.base import Problems, clean
 from pipelines.corpus.formats.table import HEADER_SEARCH_LINES, Batch, Table, header_among, matches, table_width
 from pipelines.corpus.options import TableOptions
-from pipelines.corpus.text_files import as_one_cell, count_byte, line_blocks
+from pipelines.corpus.text_files import Block, as_one_cell, count_byte, line_blocks
 
 _DELIMITERS = ",;\t|"
 _LONGEST_HEADER = 100_000
 _LONGEST_POST_IN_LINES = 1000
 
 
-class _EndsInsideQuotes(InputError):
+class EndsInsideQuotes(InputError):
     pass
 
 
-def read_delimited(path: UPath, options: TableOptions, problems: Problems) -> Table:
+def read_delimited(path: UPath, options: TableOptions, problems: Problems, blocks: Sequence[Block] = ()) -> Table:
     csv.field_size_limit(MAX_CHARACTERS)
 
     def batches() -> Iterator[Batch]:
         # The end of a block that may lie inside a quoted cell waits for the next one.
         parser, waiting, waiting_line = None, b"", 0
-        for line, block in line_blocks(path, options.encoding):
+        for line, block in blocks or line_blocks(path, options.encoding):
             if parser is None:
                 parser, header_lines = _Parser.of(block, path, options, problems)
                 line, block = line + header_lines, (block.split(b"\n", header_lines)[header_lines:] or [b""])[0]
             line, block = (waiting_line, waiting + block) if waiting else (line, block)
             try:
                 yield parser.parse(block[: (end := _end_of_rows(block))], line)
-            except _EndsInsideQuotes:
+            except EndsInsideQuotes:
                 end = 0
             if waiting := block[end:]:
                 waiting_line = line + count_byte(block, b"\n") - waiting.count(b"\n")
@@ -55,6 +55,19 @@ def read_delimited(path: UPath, options: TableOptions, problems: Problems) -> Ta
             yield parser.parse(waiting, waiting_line)
 
     return Table(str(path), batches)
+
+
+def cut_between_rows(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The same lines, in blocks that end where a row seems to end."""
+    waiting, line = b"", 1
+    for _, lines in blocks:
+        block = waiting + lines
+        whole, waiting = block[: (end := _end_of_rows(block))], block[end:]
+        if whole:
+            yield line, whole
+        line += count_byte(whole, b"\n")
+    if waiting:
+        yield line, waiting
 
 
 def _end_of_rows(block: bytes) -> int:
@@ -144,7 +157,7 @@ class _Parser:
             cause = str(error)
             if "field limit" in cause:
                 cause = f"a cell runs on for more than {MAX_CHARACTERS:,} characters, which is the limit"
-            raise (_EndsInsideQuotes if "unexpected end" in cause else InputError)(
+            raise (EndsInsideQuotes if "unexpected end" in cause else InputError)(
                 f"Line {line} of {self.path} has broken quoting ({cause}). A cell that holds a quote must be "
                 'in quotes itself, with each inner one doubled ("").'
             ) from None

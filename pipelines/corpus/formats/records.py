@@ -17,7 +17,7 @@ from pipelines.corpus.formats.expansion import ExpansionLimit
 from pipelines.corpus.formats.table import BATCH_ROWS, Batch, Table, as_text
 from pipelines.corpus.layouts.layout import Layout, candidate_layouts
 from pipelines.corpus.options import TableOptions
-from pipelines.corpus.text_files import count_byte, line_blocks
+from pipelines.corpus.text_files import Block, count_byte, line_blocks
 
 _MAX_DEPTH = 100
 # One JSON document has to be in memory whole.
@@ -30,10 +30,10 @@ _ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), bool
 Keys = tuple[str, ...]
 
 
-def read_json_lines(path: UPath, options: TableOptions, problems: Problems) -> Table:
+def read_json_lines(path: UPath, options: TableOptions, problems: Problems, blocks: Sequence[Block] = ()) -> Table:
     def batches() -> Iterator[Batch]:
         container = None
-        for first_line, block in line_blocks(path, options.encoding):
+        for first_line, block in blocks or line_blocks(path, options.encoding):
             if first_line > 1 and not container and (batch := _flat_batch(block, first_line)):
                 yield batch
                 continue

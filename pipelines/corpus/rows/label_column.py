@@ -30,7 +30,8 @@ class LabelColumn:
         # The other spellings of an author's, each with the place where it first comes.
         self._later: dict[tuple[int, int], str] = {}
 
-    def add(self, authors: np.ndarray, cells: pa.StringArray, batch: Batch, source: str) -> None:
+    def add(self, authors: np.ndarray, cells: pa.StringArray, batch: Batch | None, source: str) -> None:
+        """Without their `batch`, a message cannot name the cells' lines."""
         spellings = self._spellings.of(cells, spelling)
         self._first = grown(self._first, authors.max(initial=-1) + 1, fill=-1)
         rows = np.flatnonzero((authors >= 0) & (spellings >= 0))
@@ -40,7 +41,7 @@ class LabelColumn:
         for row in rows[self._first[authors[rows]] != spellings[rows]].tolist():
             if (pair := (int(authors[row]), int(spellings[row]))) not in self._later:
                 # Finding a row's line takes time.
-                line = f"on line {batch.lines[row]} of" if len(self._later) < _MOST_LISTED else "in"
+                line = f"on line {batch.lines[row]} of" if batch and len(self._later) < _MOST_LISTED else "in"
                 self._later[pair] = f"{line} {source}"
 
     @cached_property

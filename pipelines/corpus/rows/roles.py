@@ -28,6 +28,7 @@ class OtherRoles(Exception):
     """Later rows of JSON brought columns that change how the earlier ones must be read."""
 
     def __init__(self, source: str, headers: list[str]) -> None:
+        super().__init__(source, headers)
         self.source, self.headers = source, headers
 
 
@@ -89,7 +90,7 @@ def batches_with_roles(
             except NoTextColumn:
                 _refuse_printed_objects(batch, _holders_of_text(layout), table)
                 raise
-            if roles and _essentials(later) != _essentials(roles):
+            if roles and essentials(later) != essentials(roles):
                 raise OtherRoles(table.source, headers)
             roles = later
         _refuse_printed_objects(batch, roles.columns["author"], table)
@@ -116,7 +117,7 @@ def _refuse_printed_objects(batch: Batch, names: Collection[str], table: Table) 
             )
 
 
-def _essentials(roles: Roles) -> tuple[object, ...]:
+def essentials(roles: Roles) -> tuple[object, ...]:
     """A layout's further columns for a role change nothing for rows that lack them."""
     if roles.layout is PLAIN:
         return roles.columns["author"], roles.columns["text"], "label" in roles.guessed

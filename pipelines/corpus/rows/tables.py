@@ -1,6 +1,6 @@
 """Tables with a row per post or per author -> a corpus."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise, product
 from typing import TypeVar
@@ -11,43 +11,51 @@ import pyarrow as pa
 from gp_models.core.author import Author
 from gp_models.core.task import Task
 from gp_models.errors import InputError
+from pipelines.compute.options import ComputeOptions
+from pipelines.compute.runtime import Runtime
 from pipelines.corpus.base import Corpus, Problems, clean, language_code
-from pipelines.corpus.formats.table import Batch, Table, as_list, is_filled
+from pipelines.corpus.formats.table import as_list, is_filled
 from pipelines.corpus.label_map import READ_AS_NO_LABEL
 from pipelines.corpus.layouts.columns import column_named, column_to_group_by
 from pipelines.corpus.layouts.layout import PLAIN
 from pipelines.corpus.options import TableOptions
-from pipelines.corpus.rows.collector import Collector, row_ids
+from pipelines.corpus.rows.cleaning import CleanRows
+from pipelines.corpus.rows.collector import Collector
 from pipelines.corpus.rows.label_column import TwoLabels
 from pipelines.corpus.rows.numbering import grown, refuse_ids_rounded_to_zeros
-from pipelines.corpus.rows.roles import NoTextColumn, OtherRoles, Roles, batches_with_roles
+from pipelines.corpus.rows.on_workers import CutInsideCell, read_on_workers
+from pipelines.corpus.rows.reader import OpenTable, ParsedBatch, TableReader
+from pipelines.corpus.rows.roles import NoTextColumn, OtherRoles, Roles
 
 Item = TypeVar("Item")
-# Opens a table, which then reports to these problems.
-OpenTable = Callable[[Problems], Table]
 
 
-def read_tables(source: str, tables: Sequence[OpenTable], options: TableOptions) -> Corpus:
+def read_tables(
+    source: str, tables: Sequence[OpenTable], options: TableOptions, cluster: ComputeOptions | None = None
+) -> Corpus:
     """An author may have rows in several of them."""
-    known_headers: dict[str, list[str]] = {}
-    while True:
-        try:
-            return _Tables(source, tables, options, known_headers).corpus()
-        except OtherRoles as news:
-            known_headers[news.source] = news.headers
+    reader = TableReader(source, options, has_several_tables=len(tables) > 1)
+    with Runtime(cluster) as runtime:
+        workers = runtime if runtime.is_cluster else None
+        while True:
+            try:
+                return _Tables(reader, tables, workers).corpus()
+            except OtherRoles as news:
+                reader.note_headers(news.source, news.headers)
+            except CutInsideCell:
+                workers = None
 
 
 class _Tables:
-    def __init__(
-        self, source: str, tables: Sequence[OpenTable], options: TableOptions, known_headers: dict[str, list[str]]
-    ) -> None:
-        self._source, self._tables, self._options, self._known_headers = source, tables, options, known_headers
+    def __init__(self, reader: TableReader, tables: Sequence[OpenTable], workers: Runtime | None) -> None:
+        self._reader, self._tables, source = reader, tables, reader.source
         self._problems, self._has_counted_repeats = Problems(), False
-        self._rows = rows = Collector(source, options, self._problems)
+        self._rows = rows = Collector(source, reader.options, self._problems)
         roles_by_table = {}
-        for table, batch, roles, ids in _one_ahead(self._batches(self._problems)):
-            rows.add(batch, roles, ids, table)
-            known_headers[table.source], roles_by_table[table.source] = roles.headers, roles
+        for clean_rows in self._clean_rows(workers):
+            rows.add(clean_rows)
+            reader.note_headers(clean_rows.source, clean_rows.roles.headers)
+            roles_by_table[clean_rows.source] = clean_rows.roles
         _compare_author_columns(roles_by_table, self._problems)
         rows.posts.finish_run()
         self._ids = rows.authors.texts
@@ -65,24 +73,15 @@ class _Tables:
 
     def corpus(self) -> Corpus:
         reading, task = self._rows.reading, self._task
-        return Corpus(self._source, self._authors, self._problems, cells=self._cells, task=task, reading=reading)
+        return Corpus(self._reader.source, self._authors, self._problems, cells=self._cells, task=task, reading=reading)
 
-    def _batches(self, problems: Problems) -> Iterator[tuple[Table, Batch, Roles, pa.DictionaryArray]]:
-        refusals = []
-        for open_table in self._tables:
-            table, rows_before = open_table(problems), 0
-            prefix = f"{table.source.removeprefix(self._source).lstrip('/')}:" if len(self._tables) > 1 else ""
-            try:
-                known_headers = self._known_headers.get(table.source, ())
-                for batch, roles in batches_with_roles(table, self._options, ["text"], known_headers):
-                    yield table, batch, roles, row_ids(batch, roles, table, rows_before, prefix)
-                    rows_before += batch.size
-            except NoTextColumn as refusal:
-                # An export's folder also holds lists of users and the like.
-                problems.add("Tables left out because they have no text column", table.source)
-                refusals.append(refusal)
-        if len(refusals) == len(self._tables):
-            raise refusals[0]
+    def _clean_rows(self, workers: Runtime | None) -> Iterator[CleanRows]:
+        if workers:
+            return _of_tables_with_text(read_on_workers(self._reader, self._tables, self._problems, workers))
+        return (self._reader.clean(parsed, self._problems) for parsed in _one_ahead(self._batches(self._problems)))
+
+    def _batches(self, problems: Problems) -> Iterator[ParsedBatch]:
+        return _of_tables_with_text(self._reader.batches(table, problems) for table in self._tables)
 
     def _read_labels(self) -> tuple[list[str | None], Task]:
         rows = self._rows
@@ -164,6 +163,19 @@ class _Tables:
                     yield author_id, list(map(clean, combination))
 
 
+def _of_tables_with_text(by_table: Iterable[Iterator[Item]]) -> Iterator[Item]:
+    """A table without a text column is an error only if all are."""
+    refusals, tables = [], 0
+    for items in by_table:
+        tables += 1
+        try:
+            yield from items
+        except NoTextColumn as refusal:
+            refusals.append(refusal)
+    if len(refusals) == tables:
+        raise refusals[0]
+
+
 def _compare_author_columns(roles_by_table: dict[str, Roles], problems: Problems) -> None:
     """A person who has an id in one table and a name in another would become two authors."""
     chosen = {source: roles.columns["author"][0] for source, roles in roles_by_table.items() if roles.columns["author"]}
@@ -176,7 +188,7 @@ def _compare_author_columns(roles_by_table: dict[str, Roles], problems: Problems
     for (source, own), (header, other) in product(chosen.items(), examples.items()):
         roles = roles_by_table[source]
         namesake = column_named(roles.headers, header)
-        if namesake not in (None, own) and (roles.layout is PLAIN or column_named(roles.layout.name, header)):
+        if namesake not in (None, own) and (roles.layout == PLAIN or column_named(roles.layout.name, header)):
             raise InputError(
                 f"{source} names its authors by {own}, but {other} by {header}, which would split a person in two. "
                 f"Name a column that all tables have with --author-column, such as {header}."

@@ -23,7 +23,7 @@ from pipelines.demo.corpus import generate_authors
 from pipelines.stages.folds import share_of
 from pipelines.stages.training_sets import training_sets_by_language
 from pipelines.storage.job_results import StoredResult
-from tests.helpers import fit_profiler, tiny
+from tests.helpers import fit_profiler, tiny, write_csv
 
 AUTHORS, NEW = generate_authors("en", 120, 0, lean=3), generate_authors("en", 90, 1, lean=3)
 NEW = [replace(author, id=f"new-{author.id}", columns={"half": str(row % 2)}) for row, author in enumerate(NEW)]
@@ -159,9 +159,13 @@ def test_batches_in_threads_give_the_results_of_one_batch(in_one_shard, monkeypa
 def test_rays_workers_give_the_results_of_this_process(sixteen_shards, monkeypatch, tmp_path):
     monkeypatch.setattr("gp_models.core.batches._MOST_AUTHORS", 5)
     here = pipelines.train(AUTHORS, tmp_path / "here", folds=3)
-    expected = all_results(here, tmp_path)
+    expected, table = all_results(here, tmp_path), write_csv(tmp_path / "posts.csv", AUTHORS)
+    monkeypatch.setattr("pipelines.corpus.text_files._BLOCK_BYTES", table.stat().st_size // 70)
+    read_here = list(pipelines.read_corpus(table))
     with Runtime() as runtime:
         runtime.start()
+        with mock.patch("pipelines.corpus.rows.cleaning.CleanRows.detached", None):
+            assert list(pipelines.read_corpus(table)) == read_here
         # A session that is there already counts as a cluster, so nothing may run in this process.
         with mock.patch.object(MemberFit, "__call__", None), mock.patch.object(extraction, "Frequencies", None):
             on_ray = pipelines.train(AUTHORS, tmp_path / "ray", folds=3)
