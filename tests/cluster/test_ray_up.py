@@ -105,7 +105,8 @@ def test_up_submit_and_down(hosts, job, tmp_path, monkeypatch):
     output = (tmp_path / "job.log").read_text()
     assert running.returncode == 0, output
     assert seen == (set(STAGES), set(STAGES))
-    assert "Folds: 16/16" in output
+    # Four languages, each with four folds and the six nested fits of a small corpus.
+    assert "Folds: 40/40" in output
     checked_predictions(tmp_path / "run")
 
     predicted = ray(*submit, "predict", tmp_path / "run", job.corpus, "-o", tmp_path / "answers.csv")
