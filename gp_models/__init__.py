@@ -1,5 +1,6 @@
 """Everything that is learned: the views, the stack that combines them, and the saved model. None of it uses Ray."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from gp_models.core.author import Author
@@ -23,7 +24,11 @@ def create(name: str, *, seed: int = 0, **settings: Any) -> "TextClassifier":
 
 
 def load(run: "PathLike", *, weights: "PathLike | None" = None) -> "Profiler":
-    """The model saved in a run folder. `weights` is a folder that holds pretrained weights."""
+    """The model saved in a run folder, or the built-in "general". `weights` is a folder with pretrained weights."""
+    from gp_models.general.built_in import load_general
+    from gp_models.registry import BUILT_IN_MODEL
     from gp_models.saving.model_folder import load_profiler
 
-    return load_profiler(run, weights)
+    # A folder of that name wins.
+    is_built_in = str(run) == BUILT_IN_MODEL and not os.path.isdir(BUILT_IN_MODEL)
+    return load_general(weights) if is_built_in else load_profiler(run, weights)

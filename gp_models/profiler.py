@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,14 +15,18 @@ from gp_models.core.batches import author_batches
 from gp_models.core.label_spelling import parse_labels
 from gp_models.core.task import ANSWER, PHOTOS_ANSWER, TEXT_ANSWER, Task
 from gp_models.errors import InputError
+from gp_models.estimates.corpus_likeness import CorpusLikeness, with_unlike_notes
 from gp_models.estimates.training_summary import TrainingSummary
 from gp_models.per_language import PerLanguageModel, TextScores
 from gp_models.photos.faces_view import FaceCounts
 from gp_models.pretrained.outputs import Embed, PhotoResults, Pretrained
 from gp_models.pretrained.photos import PhotoResult, PhotoSettings, read_photo
+from gp_models.profiles.pronouns import stated_pronouns
 from gp_models.recipe import Recipe
 from gp_models.stacking.answers import Answers, Evidence
+from gp_models.stacking.overrides import without_guesses_against
 from gp_models.system.files import PathLike, batched
+from gp_models.text.language import identify_languages
 
 if TYPE_CHECKING:
     from gp_models.photos.analyzer import PhotoAnalyzer
@@ -45,6 +50,10 @@ class Profiler:
     embed: Embed | None = None
 
     @property
+    def name(self) -> str:
+        return self.recipe.name
+
+    @property
     def labels(self) -> list[str]:
         return sorted({str(label) for model in self.languages.values() for label in model.stack.classes})
 
@@ -61,36 +70,61 @@ class Profiler:
         An answer less likely than `min_confidence` is left empty, as is that for a language which the model lacks.
         `prior` gives the labels' shares among these authors, where they are known to differ from the training corpus's.
         """
-        tables = [table for _, table in self.predict_batches(authors, photos, min_confidence, prior)]
+        likeness, tables = CorpusLikeness(self.training), []
+        for batch in map(self.with_languages, author_batches(authors)):
+            tables.append(self.predict_batch(batch, photos, min_confidence, prior))
+            for lang, rows in self.by_language(batch).items():
+                likeness.add(lang, (batch[row] for row in rows))
         if not tables:
             raise InputError("There are no authors to predict for.")
-        return pd.concat(tables, ignore_index=True).rename(columns=self.task.columns)
+        table = self.with_likeness(pd.concat(tables, ignore_index=True), likeness.unlike_languages())
+        return table.rename(columns=self.task.columns)
 
-    def predict_batches(
+    def predict_batch(
         self,
-        authors: Iterable[Author],
+        authors: Sequence[Author],
         photos: PhotoResults | None = None,
         min_confidence: float = 0.0,
         prior: Mapping[str, float] | None = None,
-    ) -> Iterator[tuple[list[Author], pd.DataFrame]]:
-        """`predict` for more authors than fit in memory. The columns of answers are not yet named after the task."""
+    ) -> pd.DataFrame:
+        """For authors from `with_languages`. The columns of answers are not yet named after the task."""
         if not 0 <= min_confidence <= 1:
             raise InputError(f"`min_confidence=` is a probability from 0 to 1, such as 0.7, not {min_confidence:g}.")
         shares = self._checked_prior(prior) if prior else None
-        for batch in author_batches(authors):
-            results = self._analyze_photos(list(filter(self.serves, batch))) if photos is None else photos
-            tables = []
-            for lang, rows in self.by_language(batch).items():
-                served = [batch[row] for row in rows]
-                answers = self.answer(lang, served, results, shares).with_confidence(min_confidence)
-                tables.append(prediction_table(served, lang, answers, self.labels).set_axis(rows))
-            if others := [row for row, author in enumerate(batch) if not self.serves(author)]:
-                tables.append(self._undetermined([batch[row] for row in others], shares).set_axis(others))
-            yield batch, pd.concat(tables).sort_index()
+        results = self._analyze_photos(list(filter(self.serves, authors))) if photos is None else photos
+        tables = [
+            prediction_table(
+                [authors[row] for row in rows], lang, answers.with_confidence(min_confidence), self.labels
+            ).set_axis(rows)
+            for lang, rows, answers in self.answers(authors, results, shares)
+        ]
+        return pd.concat(tables).sort_index()
+
+    def with_likeness(self, table: pd.DataFrame, unlike_languages: Sequence[str]) -> pd.DataFrame:
+        """Notes in a table of predictions which authors are read by the models of these languages."""
+        if not unlike_languages:
+            return table
+        model_of = {lang: self._model_language(lang) for lang in table["lang"].unique()}
+        return with_unlike_notes(table, table["lang"].map(model_of).isin(unlike_languages))
+
+    def with_languages(self, authors: Sequence[Author]) -> list[Author]:
+        """The authors, each untagged one under the language that is identified in their posts."""
+        has_untagged_model = UNKNOWN_LANGUAGE in self.languages
+        # A tag such as "english" says nothing to a model that knows its languages only by their codes.
+        rows = [
+            row
+            for row, author in enumerate(authors)
+            if author.lang == UNKNOWN_LANGUAGE or (has_untagged_model and not self.serves(author))
+        ]
+        tagged = list(authors)
+        for row, lang in zip(rows, identify_languages([authors[row] for row in rows]), strict=True):
+            if lang != UNKNOWN_LANGUAGE:
+                tagged[row] = replace(authors[row], lang=self._tag_for(lang))
+        return tagged
 
     def by_language(self, authors: Sequence[Author]) -> dict[str, np.ndarray]:
         """The rows that each language's model serves. Those that none does are missing."""
-        langs = np.array([self.language_for(author) if self.serves(author) else "" for author in authors])
+        langs = np.array([self._model_language(author.lang) or "" for author in authors])
         return {str(lang): np.flatnonzero(langs == lang) for lang in np.unique(langs) if lang}
 
     def pretrained(self, photos: PhotoResults | None = None) -> Pretrained:
@@ -98,34 +132,64 @@ class Profiler:
 
     def score_text(self, lang: str, authors: Sequence[Author]) -> TextScores:
         model = self.languages[lang]
-        authors = [author if author.lang == lang else replace(author, lang=lang) for author in authors]
+        authors = _in_language(authors, lang)
         return model.score_text(authors, model.extract(authors, self.pretrained()))
 
-    def answer(
-        self, lang: str, authors: Sequence[Author], photos: PhotoResults, prior: dict[str, float] | None = None
-    ) -> Answers:
-        model = self.languages[lang]
-        answers = model.answer(authors, self.score_text(lang, authors), self.pretrained(photos))
-        return answers.with_prior(model.stack.prior, model.stack.shares(prior)) if prior else answers
+    def answers(
+        self, authors: Sequence[Author], photos: PhotoResults, prior: dict[str, float] | None = None
+    ) -> Iterator[tuple[str, np.ndarray, Answers]]:
+        """Each model's language, rows and answers. Last come those whom no model serves, under the unknown language."""
+        for lang, rows in self.by_language(authors).items():
+            model, served = self.languages[lang], _in_language([authors[row] for row in rows], lang)
+            answers = model.answer(served, self.score_text(lang, served), self.pretrained(photos))
+            answers = answers.with_prior(model.stack.prior, model.stack.shares(prior)) if prior else answers
+            yield lang, rows, self._with_profiles(served, answers)
+        if len(rows := np.flatnonzero([not self.serves(author) for author in authors])):
+            others = [authors[row] for row in rows]
+            yield UNKNOWN_LANGUAGE, rows, self._with_profiles(others, self._undetermined(others, prior))
 
     def serves(self, author: Author) -> bool:
-        """Whether a model fits this author's language. A single model also fits where either language is unknown."""
-        is_lone = len(self.languages) == 1
-        return author.lang in self.languages or (is_lone and UNKNOWN_LANGUAGE in (author.lang, *self.languages))
+        return self._model_language(author.lang) is not None
 
     def language_for(self, author: Author) -> str:
         """Which of the models serves an author. Ask `serves` first."""
-        if not self.serves(author):
+        if (lang := self._model_language(author.lang)) is None:
             raise InputError(f"Author {author.id} has {self.why_not_served(author)}.")
-        return author.lang if author.lang in self.languages else next(iter(self.languages))
+        return lang
 
     def why_not_served(self, author: Author) -> str:
-        known = ", ".join(self.languages)
+        named = (self._written_in(lang) if lang == UNKNOWN_LANGUAGE else [lang] for lang in self.languages)
+        known = ", ".join(dict.fromkeys(chain.from_iterable(named)))
         if author.lang == UNKNOWN_LANGUAGE:
-            return f"no named language, where the model needs one of: {known}"
+            return f"too little text to tell the language, which --lang can name ({known})"
         return f"a language that the model lacks ({author.lang}, while it knows {known})"
 
-    def _undetermined(self, authors: Sequence[Author], prior: dict[str, float] | None) -> pd.DataFrame:
+    def _model_language(self, lang: str) -> str | None:
+        """A single model also fits an author of unknown language, and an untagged one the languages that it saw."""
+        if lang in self.languages:
+            return lang
+        if len(self.languages) > 1:
+            return None
+        (only,) = self.languages
+        fits_untagged = only == UNKNOWN_LANGUAGE and lang in (self._written_in(only) or [lang])
+        return only if lang == UNKNOWN_LANGUAGE or fits_untagged else None
+
+    def _tag_for(self, identified: str) -> str:
+        """A model may go by another name than its language's code. If it never saw any, it is left to decide."""
+        if identified in self.languages:
+            return identified
+        writers = (lang for lang in self.languages if identified in self._written_in(lang))
+        is_any = len(self.languages) == 1 and not self._written_in(next(iter(self.languages)))
+        return next(writers, UNKNOWN_LANGUAGE if is_any else identified)
+
+    def _written_in(self, lang: str) -> Sequence[str]:
+        """Where none was identified or recorded, a two-letter tag is taken at its word."""
+        return self.training[lang].written_in or ([lang] if len(lang) == 2 else [])
+
+    def _with_profiles(self, authors: Sequence[Author], answers: Answers) -> Answers:
+        return without_guesses_against(answers, np.array(stated_pronouns(authors)))
+
+    def _undetermined(self, authors: Sequence[Author], prior: dict[str, float] | None) -> Answers:
         """As for an author without text, the probabilities are the labels' shares."""
         classes, count = np.array(self.labels), len(authors)
         shares = np.zeros(len(classes))
@@ -134,8 +198,7 @@ class Profiler:
         unread = np.full((count, len(classes)), np.nan)
         evidence = Evidence(unread, FaceCounts.of([replace(author, photos=()) for author in authors], {}))
         answers = Answers.of(evidence, classes, np.full(count, ""), unread, shares / len(self.languages))
-        notes = np.array([self.why_not_served(author) for author in authors])
-        return prediction_table(authors, UNKNOWN_LANGUAGE, replace(answers, notes=notes), self.labels)
+        return replace(answers, notes=np.array([self.why_not_served(author) for author in authors]))
 
     def _checked_prior(self, given: Mapping[str, float]) -> dict[str, float]:
         """The shares, under the model's own spelling of each label."""
@@ -164,6 +227,10 @@ class Profiler:
         from gp_models.photos.analyzer import PhotoAnalyzer
 
         return PhotoAnalyzer.load(self.photo_settings, self.weights)
+
+
+def _in_language(authors: Sequence[Author], lang: str) -> list[Author]:
+    return [author if author.lang == lang else replace(author, lang=lang) for author in authors]
 
 
 def prediction_table(authors: Sequence[Author], lang: str, answers: Answers, labels: Sequence[str]) -> pd.DataFrame:

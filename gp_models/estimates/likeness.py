@@ -28,6 +28,8 @@ _SIGNIFICANCE = 0.01
 # Caps the limit at the distance of another genre, which a few odd authors can reach in a small corpus.
 _FARTHEST_TOPIC = 0.1
 _AUTHORS_AT_ONCE = 5000
+# With fewer authors, the sign-flip test cannot detect a shift of any size.
+FEWEST_TESTED = 15
 # A keyword is used by at least this part of a group, and by twice as many as chance would have it.
 KEYWORD_SHARE, _FEWEST_KEYWORD_AUTHORS = 0.7, 10
 
@@ -101,6 +103,10 @@ class WordProfile:
     @property
     def farthest_topic(self) -> float:
         return min(self.limit, _FARTHEST_TOPIC)
+
+    def is_unlike(self, shift: Shift) -> bool:
+        """Whether a group is surely farther off than any topic within the training corpus."""
+        return shift.is_significant and shift.distance > self.farthest_topic
 
     def uses(self, counts: NgramCounts) -> sparse.csr_array:
         """[authors, tokens + 1]."""

@@ -14,7 +14,7 @@ from gp_models.core.author import Author
 from gp_models.core.batches import author_batches
 from gp_models.estimates.adjusted import AdjustedCount, Scores, adjusted_count, mean_probability
 from gp_models.estimates.estimate import ASK_FOR_LABELS, NAME_THE_RUN, Estimate
-from gp_models.estimates.likeness import KEYWORD_SHARE, WordProfile, count_tokens
+from gp_models.estimates.likeness import FEWEST_TESTED, KEYWORD_SHARE, WordProfile, count_tokens
 from gp_models.estimates.pieces import PieceLength
 from gp_models.estimates.training_summary import TrainingSummary
 from gp_models.per_language import TextScores
@@ -23,8 +23,6 @@ from gp_models.text.features.ngrams import NgramCounts
 
 # Below this share of all tokens, a keyword in every post is only a topic: the posts are long.
 _FILTERED_RATE = 0.005
-# With fewer authors, the sign-flip test cannot detect a shift of any size.
-_FEWEST_AUTHORS = 15
 # Past this many, the test's noise is that of the training corpus's rates.
 _MOST_TESTED = 50_000
 # In standard errors.
@@ -167,9 +165,9 @@ class TextSurvey:
         self, group: Hashable, members: np.ndarray, overall: Estimate | None, rng: np.random.Generator
     ) -> Estimate:
         """`members` are the numbers of the group's authors. `overall` is the estimate of the whole corpus."""
-        if len(members) < _FEWEST_AUTHORS:
+        if len(members) < FEWEST_TESTED:
             return Estimate.withheld(
-                f"It takes {_FEWEST_AUTHORS} authors with text to test whether the model suits them."
+                f"It takes {FEWEST_TESTED} authors with text to test whether the model suits them."
             )
         profile, (hashes, posts, lengths) = self._words, self._authors
         # In the order of their hashes, so that the order of a corpus's rows does not change the test's draws.
@@ -182,7 +180,7 @@ class TextSurvey:
                 f"Nearly every post holds {keyword!r}, and the model would take that topic for a label. Use all of "
                 "these authors' posts, and not only those that match. Or:"
             )
-        if shift.is_significant and shift.distance > profile.farthest_topic:
+        if profile.is_unlike(shift):
             return Estimate.withheld(
                 f"These authors write unlike any part of the training corpus (distance {shift.distance:.3f}, where "
                 f"the limit is {profile.farthest_topic:.3f}), so the model's error rates do not carry over."

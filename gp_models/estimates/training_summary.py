@@ -1,5 +1,6 @@
-"""What a saved model keeps of its training authors, for estimating shares without a labelled sample."""
+"""What a saved model keeps of its training authors, to tell where it applies, and to estimate shares without labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,8 +14,11 @@ from gp_models.training.out_of_fold import OutOfFold
 
 @dataclass(frozen=True)
 class TrainingSummary:
+    """`written_in` has the languages that were identified in the authors' posts, whatever they were tagged with."""
+
     reference: Reference
     words: WordProfile
+    written_in: Sequence[str] = ()
 
     @classmethod
     def of(cls, fit: OutOfFold) -> Self:
@@ -29,4 +33,5 @@ class TrainingSummary:
         reference = Reference(
             fit.probabilities[rows], sizes[rows], texts.targets[rows], owners[rows], split.row_folds[rows], post_length
         )
-        return cls(reference, WordProfile.fit(data.authors, split.targets, len(split.classes), fit.seed))
+        words = WordProfile.fit(data.authors, split.targets, len(split.classes), fit.seed)
+        return cls(reference, words, data.written_in)

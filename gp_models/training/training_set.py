@@ -9,16 +9,20 @@ from typing import Generic, Self
 
 import numpy as np
 
-from gp_models.core.author import Author
+from gp_models.core.author import UNKNOWN_LANGUAGE, Author
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.shards.rows import Shards
 from gp_models.shards.workspace import Workspace
 from gp_models.stacking.split import Split, assign_folds
 from gp_models.text.features.shorten import copy_owners, shortened_copy
 from gp_models.text.features.usable import count_letters, known_scripts, usable_lengths, why_unusable
+from gp_models.text.language import identify_languages
 from gp_models.training.extraction import Extraction, extract_in_shards
 from gp_models.training.stored_authors import StoredAuthors
 from gp_models.view import TEXT, CrossValidation, F, Fit, Head, View
+
+# A rarer language is a few stray authors or the identifier's errors, of which the model learns nothing.
+_IDENTIFIED_AUTHORS, _LEAST_LANGUAGE_SHARE = 1000, 0.05
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,14 @@ class TrainingSet:
     @property
     def has_text(self) -> np.ndarray:
         return self.authors.has_text
+
+    @cached_property
+    def written_in(self) -> list[str]:
+        """The languages that are identified in a sample of the authors, the commonest first."""
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(self.has_text))[:_IDENTIFIED_AUTHORS]
+        counts = Counter(identify_languages([self.authors[row] for row in rows]))
+        del counts[UNKNOWN_LANGUAGE]
+        return [lang for lang, count in counts.most_common() if count >= _LEAST_LANGUAGE_SHARE * counts.total()]
 
     @cached_property
     def usable_text(self) -> UsableText:

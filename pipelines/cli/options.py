@@ -14,7 +14,7 @@ from gp_models.registry import model_names
 CorpusPath = Annotated[
     str, Argument(metavar="CORPUS", help="A table, a folder or a quoted pattern, local or on s3://.")
 ]
-RunPath = Annotated[str, Argument(metavar="RUN", help="The folder that `train` or `tune` wrote.")]
+RunPath = Annotated[str, Argument(metavar="RUN", help="The folder that `train` or `tune` wrote, or general.")]
 RunOutput = Annotated[str, Option("--output", "-o", metavar="RUN", help="The folder for models and results.")]
 TableOutput = Annotated[str, Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx, .jsonl or .parquet file.")]
 Model = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(model_names())}, or several joined by +.")]

@@ -11,6 +11,8 @@ from gp_models.core.author import Author
 from gp_models.core.task import ANSWER
 from gp_models.errors import InputError
 from gp_models.explanation import top_terms
+from gp_models.general.built_in import BuiltInProfiler
+from gp_models.general.seen import was_trained_on
 from gp_models.profiler import Profiler
 from gp_models.system.files import PathLike
 from pipelines.compute.options import ComputeOptions
@@ -27,6 +29,8 @@ from pipelines.storage.destination import Destination
 from pipelines.storage.earlier_outputs import EVALUATION
 from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRAINING_HASHES
 from pipelines.storage.tables import csv_text
+
+_IN_TRAINING = "Authors who were in the training data, going by their {kind}, and flatter the score"
 
 
 class EvaluationResult(TypedDict):
@@ -72,11 +76,15 @@ def evaluate(
     table, hashes = pd.concat(tables, ignore_index=True), AuthorHashes.joined(batch_hashes)
     for label in sorted(set(table["truth"]) - set(profiler.labels)):
         source.problem_log.add("Labels that the model lacks, whose authors count as wrong", label)
-    table["in_training"] = _in_training(profiler, hashes, table["author"], source.problem_log)
+    if isinstance(profiler, BuiltInProfiler):
+        for author_id in table["author"][table["in_training"]]:
+            source.problem_log.add(_IN_TRAINING.format(kind="posts"), author_id)
+    else:
+        table["in_training"] = _in_training(profiler, hashes, table["author"], source.problem_log)
     dependence = Dependence(hashes.main_accounts())
 
     result: EvaluationResult = {
-        "model": profiler.recipe.name,
+        "model": profiler.name,
         "task": profiler.task.name,
         "by": groups.name if groups else None,
         "min_confidence": min_confidence,
@@ -98,9 +106,9 @@ def evaluate(
 def _answer(profiler: Profiler, min_confidence: float, batch: Batch) -> tuple[pd.DataFrame, AuthorHashes]:
     known = [(author.label, len(author.photos), len(author.posts)) for author in batch.authors]
     table = answer_table(profiler, min_confidence, None, batch)
-    return table.join(pd.DataFrame(known, columns=["truth", "photos", "posts"])), AuthorHashes.of(
-        batch.authors, batch.digests
-    )
+    table = table.join(pd.DataFrame(known, columns=["truth", "photos", "posts"]))
+    table["in_training"] = isinstance(profiler, BuiltInProfiler) and was_trained_on(batch.authors)
+    return table, AuthorHashes.of(batch.authors, batch.digests)
 
 
 def _score(
@@ -126,8 +134,6 @@ def _in_training(profiler: Profiler, hashes: AuthorHashes, ids: pd.Series, probl
     training_authors = AuthorHashes.parse(file.read_bytes(), str(file))
     for kind, matches in training_authors.match(hashes).items():
         for row in np.flatnonzero((matches >= 0) & ~known):
-            problems.add(
-                f"Authors who were in the training data, going by their {kind}, and flatter the score", ids[row]
-            )
+            problems.add(_IN_TRAINING.format(kind=kind), ids[row])
         known |= matches >= 0
     return known

@@ -10,6 +10,7 @@ import numpy as np
 
 from gp_models.estimates.estimate import Estimate
 from gp_models.estimates.shares import Shares
+from gp_models.general.built_in import BuiltInProfiler
 from gp_models.system.files import PathLike
 from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
@@ -21,7 +22,7 @@ from pipelines.report.methods import methods_paragraph
 from pipelines.report.shares import share_files, write_share_files
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.shares.coded_sample import CodedSample
-from pipelines.shares.estimators import EVERYONE, WithoutLabels, WithSample
+from pipelines.shares.estimators import EVERYONE, WithoutErrorRates, WithoutLabels, WithSample
 from pipelines.shares.results import GroupShares, PrevalenceResult, Share
 from pipelines.shares.sample_design import withheld_for_design
 from pipelines.stages.prediction import Batch, Model, Prediction, as_profiler
@@ -67,7 +68,8 @@ def prevalence(
     groups = read_groups(source, by)
     # Only the text's error rates are known, so photos can help only where labels correct for them.
     prediction = Prediction(profiler, source if sample else source.without_photos(), ComputeOptions(**options))
-    estimator = WithSample(prediction, sample) if sample else WithoutLabels(prediction, seed)
+    without_labels = WithoutErrorRates if isinstance(profiler, BuiltInProfiler) else WithoutLabels
+    estimator = WithSample(prediction, sample) if sample else without_labels(prediction, seed)
     members, languages = _read_corpus_once(prediction, groups, estimator)
 
     names = sorted(name for name in members if name is not EVERYONE)
@@ -80,7 +82,7 @@ def prevalence(
     rows = {name: _describe(name, members[name], estimate, estimator) for name, estimate in estimates.items()}
     shares_by_group = {name: shares for name in names if (shares := estimates[name].shares)}
     result: PrevalenceResult = {
-        "model": profiler.recipe.name,
+        "model": profiler.name,
         "task": profiler.task.name,
         "by": groups.name if groups else None,
         "languages": languages,

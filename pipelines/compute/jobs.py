@@ -4,7 +4,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gp_models.system.cores import local_cpus
@@ -95,10 +95,8 @@ def _on_ray_data(
     rows.context.raise_original_map_exception = True
     rows.context.execution_options.preserve_order = workload.is_stream
     if workload.is_stream:
-        tasks = ray.data.TaskPoolStrategy(size=pool.most)
-        task: Any = partial(_run_task, ray.put(function))
-        task.__name__ = f"{workload.title}Worker"
-        results = rows.map(task, compute=tasks, num_cpus=1)
+        task = _named_task(f"{workload.title}Worker", ray.put(function))
+        results = rows.map(task, compute=ray.data.TaskPoolStrategy(size=pool.most), num_cpus=1)
     else:
         results = rows.map(
             type(f"{workload.title}Worker", (_Worker,), {}),
@@ -123,8 +121,16 @@ class _Worker:
         return {"result": pickle.dumps(self._function(pickle.loads(row["job"])))}
 
 
-_last_worker = lru_cache(1)(_Worker)
+@lru_cache(1)
+def _worker_for(function: "ObjectRef[Callable[[Any], Any]]") -> _Worker:
+    return _Worker(function)
 
 
-def _run_task(function: "ObjectRef[Callable[[Any], Any]]", row: dict[str, bytes]) -> dict[str, bytes]:
-    return _last_worker(function)(row)
+def _named_task(name: str, function: "ObjectRef[Callable[[Any], Any]]") -> Callable[[Any], dict[str, bytes]]:
+    """Ray's dashboard and the worker's process show its name."""
+
+    def task(row: dict[str, bytes]) -> dict[str, bytes]:
+        return _worker_for(function)(row)
+
+    task.__name__ = name
+    return task

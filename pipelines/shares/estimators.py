@@ -3,6 +3,7 @@
 Both keep a few numbers of each author, under the author's row in the corpus.
 """
 
+import shlex
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, partial
 
@@ -34,7 +35,7 @@ class WithoutLabels:
 
     def __init__(self, prediction: Prediction, seed: int) -> None:
         self._profiler = profiler = prediction.profiler
-        self.labels = profiler.labels
+        self.labels, self._source = profiler.labels, prediction.corpus.source
         self._record = TrainingRecord.open(prediction.profiler.run, self.labels, prediction.corpus.problem_log)
         # Each language has its own seed, since their models' errors are independent.
         self._surveys = {
@@ -84,6 +85,18 @@ class WithoutLabels:
                 classes = self._profiler.languages[lang].stack.classes.tolist()
                 parts.append((estimate.in_columns(classes, self.labels), len(surveyed)))
         return from_parts(parts, self.counts(members)["undetermined"], len(self.labels))
+
+
+class WithoutErrorRates(WithoutLabels):
+    """The built-in model's errors differ too much from genre to genre to correct for, so every share is withheld."""
+
+    def estimate(self, group: Hashable, members: np.ndarray, rng: np.random.Generator) -> Estimate:
+        corpus = shlex.quote(self._source)
+        return Estimate.withheld(
+            "The built-in model's error rates on this corpus are unknown, so a share needs some labels.",
+            f"Run `gender-profiler sample {corpus} -n 200 -o sample.xlsx` and fill in its column gender. "
+            "Then run this command again with `--labels sample.xlsx`.",
+        )
 
 
 class WithSample:
@@ -183,15 +196,13 @@ def _score_batch(
 ) -> tuple[np.ndarray, ...]:
     """Each author's probabilities, whether they have text, and their row in training by their posts and by their id."""
     count = len(batch.authors)
-    # An author of a language that the model lacks keeps these.
-    probabilities, has_text = np.full((count, len(labels)), 1 / len(labels)), np.zeros(count, bool)
+    probabilities, has_text = np.zeros((count, len(labels))), np.zeros(count, bool)
     recognised, same_id_rows = np.full((2, count), -1)
-    for lang, rows in profiler.by_language(batch.authors).items():
-        served = [batch.authors[row] for row in rows]
-        answers = profiler.answer(lang, served, batch.photos)
+    for _, rows, answers in profiler.answers(batch.authors, batch.photos):
         probabilities[rows] = answers.probabilities @ np.equal.outer(answers.classes, labels)
         has_text[rows] = answers.evidence.has_text
-        if record:
-            recognised[rows] = record.recognise(lang, served)
-            same_id_rows[rows] = record.rows_by_id(lang, served)
+    if record:
+        for lang, rows in profiler.by_language(batch.authors).items():
+            served = [batch.authors[row] for row in rows]
+            recognised[rows], same_id_rows[rows] = record.recognise(lang, served), record.rows_by_id(lang, served)
     return probabilities, has_text, recognised, same_id_rows

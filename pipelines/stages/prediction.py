@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import pandas as pd
 
-from gp_models.core.author import UNKNOWN_LANGUAGE, Author
+import gp_models
+from gp_models.core.author import Author
 from gp_models.core.batches import author_batches
-from gp_models.errors import InputError
 from gp_models.pretrained.photos import PhotoResult
 from gp_models.profiler import Profiler
-from gp_models.saving.model_folder import load_profiler
 from gp_models.system.files import PathLike, batched
 from pipelines.compute.options import ComputeOptions
 from pipelines.compute.runtime import Runtime
@@ -38,17 +38,13 @@ class Batch:
 
 
 def as_profiler(model: Model) -> Profiler:
-    return model if isinstance(model, Profiler) else load_profiler(model)
+    return model if isinstance(model, Profiler) else gp_models.load(model)
 
 
 class Prediction:
     """A model and a corpus, whose photos and encoded posts are made ready in the caches."""
 
     def __init__(self, profiler: Profiler, corpus: Corpus, options: ComputeOptions) -> None:
-        # Every author would be undetermined, which would hide that only --lang is missing.
-        if not profiler.serves(Author("")) and all(author.lang == UNKNOWN_LANGUAGE for author in corpus):
-            known = ", ".join(profiler.languages)
-            raise InputError(f"No language is named in {corpus.source}. Pass --lang with one of: {known}.")
         options = replace(options, weights=options.weights or profiler.weights)
         embeddings = EmbeddingCache(options.weights)
         self.profiler, self.corpus = replace(profiler, weights=options.weights, embed=embeddings), corpus
@@ -60,7 +56,7 @@ class Prediction:
         with Runtime(options) as runtime:
             self.photos = analyzed_photos(photo_digests(paths, runtime), runtime, profiler.photo_settings)
             for authors in batched(corpus if self._has_encoder else (), _ENCODED_AT_ONCE):
-                by_language = profiler.by_language(authors).items()
+                by_language = profiler.by_language(profiler.with_languages(authors)).items()
                 embeddings.fill(
                     profiler.recipe, ((lang, [authors[row] for row in rows]) for lang, rows in by_language), runtime
                 )
@@ -68,21 +64,28 @@ class Prediction:
     def map(
         self, function: Callable[[Batch], Result], title: str, groups: Groups | None = None
     ) -> Iterator[tuple[Batch, Result]]:
-        """Each batch of the corpus with its result, in order. `function` may run on another machine."""
+        """Each batch with its result, in order, and with its languages identified. `function` may run elsewhere."""
         batches = (self._batch(authors, groups) for authors in author_batches(self.corpus))
-        if self._has_encoder:
-            # The workers have done nearly all the work, and its results are in this process's cache.
-            yield from ((batch, function(batch)) for batch in batches)
-            return
+        work = partial(_with_languages, self.profiler, function)
         with Runtime(self._options) as runtime:
-            # torch has threads of its own.
-            yield from map_batches(function, batches, title, runtime, in_threads=self.profiler.recipe.is_quick)
+            if self._has_encoder:
+                # The workers have done nearly all the work, and its results are in this process's cache.
+                results: Iterable[tuple[Batch, tuple[list[str], Result]]] = ((batch, work(batch)) for batch in batches)
+            else:
+                # torch has threads of its own.
+                results = map_batches(work, batches, title, runtime, in_threads=self.profiler.recipe.is_quick)
+            for batch, (languages, result) in results:
+                authors = [
+                    author if author.lang == lang else replace(author, lang=lang)
+                    for author, lang in zip(batch.authors, languages, strict=True)
+                ]
+                yield replace(batch, authors=authors), result
 
     def note_languages(self, authors: Iterable[Author]) -> None:
         for author in authors:
             if not self.profiler.serves(author):
                 reason = self.profiler.why_not_served(author)
-                self.corpus.problem_log.add(f"Authors who are undetermined for {reason}", author.id)
+                self.corpus.problem_log.add(f"Authors whose text is undetermined for {reason}", author.id)
             elif (lang := self.profiler.language_for(author)) != author.lang:
                 self.corpus.problem_log.add(f"Languages read with the model's only one, {lang!r}", author.lang)
 
@@ -100,9 +103,14 @@ class Prediction:
         return self.corpus.problem_log.report() + self.photos.report_problems()
 
 
+def _with_languages(profiler: Profiler, function: Callable[[Batch], Result], batch: Batch) -> tuple[list[str], Result]:
+    """Only the languages go back with the result, and not the authors with their posts."""
+    authors = profiler.with_languages(batch.authors)
+    return [author.lang for author in authors], function(replace(batch, authors=authors))
+
+
 def answer_table(
     profiler: Profiler, min_confidence: float, prior: Mapping[str, float] | None, batch: Batch
 ) -> pd.DataFrame:
     """The columns of answers are not yet named after the task."""
-    ((_, table),) = profiler.predict_batches(batch.authors, batch.photos, min_confidence, prior)
-    return table
+    return profiler.predict_batch(batch.authors, batch.photos, min_confidence, prior)

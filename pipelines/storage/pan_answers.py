@@ -1,11 +1,13 @@
 """Predictions as PAN's scorer reads them: `OUT/<lang>/<id>.xml`."""
 
 from collections.abc import Iterable
+from itertools import chain
 from xml.etree import ElementTree
 
 import pandas as pd
 
-from gp_models.core.author import UNKNOWN_LANGUAGE
+from gp_models.core.author import UNKNOWN_LANGUAGE, Author
+from gp_models.core.batches import author_batches
 from gp_models.core.task import ANSWER, PHOTOS_ANSWER, TEXT_ANSWER
 from gp_models.profiler import Profiler
 from gp_models.system.files import PathLike, files_under, reachable, safe_name, write_atomically
@@ -21,12 +23,12 @@ class PanDestination(Destination):
 
     def __init__(self, output: PathLike, profiler: Profiler, corpus: Corpus, overwrite: bool) -> None:
         self.path = reachable(output)
-        self._answers = {_answer_name(author.lang, author.id) for author in corpus}
-        unnamed = {name for name in self._answers if name.startswith(f"{UNKNOWN_LANGUAGE}/")}
-        if unnamed and len(known := list(profiler.languages)) == 1:
-            # Their answers go under the model's language.
-            renamed = {f"{safe_name(known[0])}/{name.partition('/')[2]}" for name in unnamed}
-            self._answers = self._answers - unnamed | renamed
+        authors = chain.from_iterable(map(profiler.with_languages, author_batches(corpus)))
+        # An author of unknown language goes under that of the model which reads them.
+        unknown = profiler.language_for(Author("")) if profiler.serves(Author("")) else UNKNOWN_LANGUAGE
+        self._answers = {
+            _answer_name(unknown if author.lang == UNKNOWN_LANGUAGE else author.lang, author.id) for author in authors
+        }
         self._others = {
             file.relative_to(self.path).as_posix()
             for lang in {name.partition("/")[0] for name in self._answers}

@@ -21,7 +21,7 @@ from pipelines.corpus.rows.reader import OpenTable, TableReader
 from pipelines.corpus.rows.roles import NoTextColumn, OtherRoles, Roles, essentials
 
 # A worker holds a file's clean rows in memory, and this process a round of parts.
-_LARGEST_WHOLE_FILE, _BLOCKS_PER_PART, _PARTS_PER_ROUND = 250_000_000, 6, 10
+_LARGEST_WHOLE_FILE, _BLOCKS_PER_PART, _PARTS_PER_ROUND = 250_000_000, 4, 8
 
 
 class CutInsideCell(Exception):

@@ -1,0 +1,46 @@
+"""`general` as a loaded model: its text models, with the name look-up and stated pronouns in every language."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from gp_models.core.author import Author
+from gp_models.general import FOLDER
+from gp_models.profiler import Profiler
+from gp_models.profiles.first_names import name_log_odds
+from gp_models.profiles.pronouns import stated_pronouns
+from gp_models.registry import BUILT_IN_MODEL
+from gp_models.saving.model_folder import load_profiler
+from gp_models.stacking.answers import Answers
+from gp_models.stacking.overrides import with_name_odds, with_stated_gender, without_guesses_against
+from gp_models.system.files import PathLike
+
+
+class BuiltInProfiler(Profiler):
+    @property
+    def name(self) -> str:
+        return BUILT_IN_MODEL
+
+    def _with_profiles(self, authors: Sequence[Author], answers: Answers) -> Answers:
+        if not any(author.name or author.bio for author in authors):
+            return answers
+        rows_by_language, log_odds = defaultdict(list), np.empty(len(authors))
+        for row, author in enumerate(authors):
+            rows_by_language[author.lang].append(row)
+        for lang, rows in rows_by_language.items():
+            log_odds[rows] = name_log_odds([authors[row].name for row in rows], lang)
+        pronouns = np.array(stated_pronouns(authors))
+        return without_guesses_against(with_stated_gender(with_name_odds(answers, log_odds), pronouns), pronouns)
+
+
+def load_general(weights: PathLike | None = None) -> BuiltInProfiler:
+    return replace(_loaded(), weights=weights)
+
+
+@cache
+def _loaded() -> BuiltInProfiler:
+    # It is no run, and so has no record of its authors beside it.
+    return BuiltInProfiler(**vars(load_profiler(str(FOLDER))) | {"run": None})
