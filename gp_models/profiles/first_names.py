@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,11 +24,20 @@ _SHORTEST_PREFIX, _LONGEST_PREFIX = 3, 12
 # "Sarah Kay, London" is not "Surname, First": its first word is this many times more common as a first name.
 _FAR_COMMONER = 30
 
+# As in "saraaah".
+_STRETCHED = re.compile(r"(.)\1{2,}")
+
 _TITLE_LOG_ODDS = 3.0
 _TITLES = {
     **dict.fromkeys(("mrs", "ms", "miss", "lady", "madame", "mme", "frau", "sra", "srta", "senora", "ponia"), 1),
     **dict.fromkeys(("mr", "mister", "sir", "lord", "monsieur", "herr", "senor", "ponas"), -1),
 }
+_NOUN_LOG_ODDS = 2.0
+# Short ones must be a word of their own, since "mom" also starts "moment".
+_GENDERED_NOUN = re.compile(
+    r"(?P<female>girl|princess|goddess|mommy|(?:queen|lady|woman|mama|wife|diva)\b|\b(?:mom|mum|gal|chick|chica)\b)"
+    r"|(?:boy|guy|dude|daddy|uncle)\b|\b(?:dad|man|bro|papa|king|chico)\b"
+)
 _NEUTRAL_TITLES = {"dr", "prof", "professor", "rev", "sr", "hon", "rt", "sen", "rep", "dj", "coach", "chef"}
 # Whoever writes Mx asks not to be read as either.
 _NONBINARY_TITLE = "mx"
@@ -66,6 +75,7 @@ class _Form:
 
 _FULL_NAME = _Form(words=0.02, chance=1e-3, most_trust=1, has_glued_words=False, ending_log_odds=3)
 _HANDLE = _Form(words=3, chance=1, most_trust=0.92, has_glued_words=True, ending_log_odds=1)
+_INSIDE = replace(_HANDLE, chance=3, most_trust=0.7)
 
 
 def name_log_odds(names: Sequence[str], lang: str) -> np.ndarray:
@@ -77,7 +87,7 @@ def name_log_odds(names: Sequence[str], lang: str) -> np.ndarray:
 def _log_odds(name: str, lang: str, lexicon: Lexicon) -> float:
     """0 where it says nothing, as in the functions below."""
     spelled = name_words(_first_name_first(name, lexicon))
-    words = list(map(in_ascii, spelled))
+    words = [_STRETCHED.sub(r"\1", in_ascii(word)) for word in spelled]
     if not words or words[0] == _NONBINARY_TITLE or _ORGANISATION.search(" ".join(words)):
         return 0
     form = _FULL_NAME if is_full_name(name) or "," in name else _HANDLE
@@ -88,7 +98,8 @@ def _log_odds(name: str, lang: str, lexicon: Lexicon) -> float:
     if len(words) > 1 and words[0] in _TITLES:
         # What follows may be a surname, as in Mrs James.
         return _TITLES[words[0]] * _TITLE_LOG_ODDS
-    return _by_first_name(words, form, lexicon) + _by_ending(spelled, words, lang, form, lexicon)
+    by_noun = _by_noun(words) if form is _HANDLE else 0
+    return (by_noun or _by_first_name(words, form, lexicon)) + _by_ending(spelled, words, lang, form, lexicon)
 
 
 def _first_name_first(name: str, lexicon: Lexicon) -> str:
@@ -116,7 +127,23 @@ def _by_first_name(words: list[str], form: _Form, lexicon: Lexicon) -> float:
     if first := _match(words[0], form, lexicon):
         return (abs(first) < _UNISEX and _match(" ".join(words[:2]), _FULL_NAME, lexicon)) or first
     later = (_match(word, _HANDLE, lexicon, _TRUST_IN_LATER_WORD) for word in words[1:])
-    return next(filter(None, later), 0)
+    return next(filter(None, later), 0) or (_inside(words[0], lexicon) if form.has_glued_words else 0)
+
+
+def _inside(word: str, lexicon: Lexicon) -> float:
+    """A first name after an ordinary word, as in "happysarah"."""
+    if lexicon.is_word(word):
+        return 0
+    starts = (
+        start for start in range(2, min(len(word) - _SHORTEST_PREFIX, _LONGEST_PREFIX)) if lexicon.is_word(word[:start])
+    )
+    return max((_match(word[start:], _INSIDE, lexicon) for start in starts), key=abs, default=0)
+
+
+def _by_noun(words: list[str]) -> float:
+    """A handle such as "gamer_girl" or "cooldad" says it in a word."""
+    signs = {1 if noun["female"] else -1 for noun in _GENDERED_NOUN.finditer(" ".join(words))}
+    return sum(signs) * _NOUN_LOG_ODDS
 
 
 def _match(word: str, form: _Form, lexicon: Lexicon, most_trust: float = 1) -> float:

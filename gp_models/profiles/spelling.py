@@ -8,6 +8,7 @@ from anyascii import anyascii
 # Longer than any real name. It bounds the work on a column that holds something else.
 _MOST_CHARACTERS = 100
 _LETTERS = re.compile(r"[^\W\d_]+")
+_CAPITALS, _DIGIT = re.compile("[A-ZÀ-ÖØ-ÞЀ-Я]+"), re.compile(r"\d")
 _APOSTROPHE = re.compile("['’]")
 # Where a word starts inside SarahKay or JKSarah.
 _CAPITAL = re.compile("(?<=[a-zß-ÿ])(?=[A-ZÀ-Þ])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -25,6 +26,11 @@ def name_words(name: str) -> list[str]:
     name = _APOSTROPHE.sub("", name)
     # Lower-casing the Turkish İ would leave a combining dot, which is no letter.
     return _LETTERS.findall((name if is_full_name(name) else _CAPITAL.sub(" ", name)).replace("İ", "I").lower())
+
+
+def name_shape(name: str) -> str:
+    """How a `plain_name` is typed: "Sarah_k92" is "Ⓐⓐ_ⓐ⑨⑨", with one sign for each run of capitals or small letters."""
+    return _LETTERS.sub("ⓐ", _CAPITALS.sub("Ⓐ", _DIGIT.sub("⑨", name)))
 
 
 def is_full_name(name: str) -> bool:
