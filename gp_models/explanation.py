@@ -11,10 +11,10 @@ import numpy as np
 
 from gp_models.core.author import Author
 from gp_models.core.batches import author_batches
-from gp_models.per_language import PerLanguageModel
+from gp_models.per_language import PerLanguageModel, TextScores
 from gp_models.pretrained.outputs import PhotoResults, Pretrained
 from gp_models.profiler import Profiler
-from gp_models.view import Cues, Features
+from gp_models.view import Cues, Features, Head
 
 _MOST_PASSAGES = 150
 
@@ -40,16 +40,20 @@ AuthorExplanation = TypedDict(
 )
 
 
-def top_terms(
-    model: PerLanguageModel, count: int = 12, features: dict[str, Features] | None = None, slope: float = 1
-) -> list[Term]:
+def top_terms(model: PerLanguageModel, count: int = 12) -> list[Term]:
     """Per part and label, the `count` terms that speak most for that label. Empty for a model without any."""
+    return _top_terms(chain(model.weighted_heads(), model.weighted_other_heads()), count, None)
+
+
+def _top_terms(
+    heads: Iterable[tuple[str, Head, np.ndarray]], count: int, features: dict[str, Features] | None, slope: float = 1
+) -> list[Term]:
     merged: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for view, head, weights in model.weighted_heads():
+    for view, head, weights in heads:
         for cues in head.cues(weights, features[view] if features else None):
             for label, effects in zip(head.classes_, _against_the_rest(cues.effects).T, strict=True):
                 for term, effect in _strongest(cues, effects, 3 * count):
-                    merged[cues.part, str(label)][term] += slope * effect
+                    merged[cues.part or view, str(label)][term] += slope * effect
     return [
         Term(view=part, label=label, term=term, effect=effect)
         for (part, label), effects in merged.items()
@@ -73,21 +77,49 @@ def explain_author(
     text = model.score_text([author], features)
 
     by_text = _log_odds(text.probabilities[0] if text.lengths[0] else stack.prior, label)
-    by_photos = {"photos": _log_odds(final, label) - by_text} if author.photos else {}
+    by_profile, before_photos = _profile_effects(model, author, text, label) or ({}, by_text)
+    by_photos = {"photos": _log_odds(final, label) - before_photos} if author.photos else {}
+    baseline = before_photos - sum(by_profile.values())
+    profile_terms = _profile_terms(model, author, by_profile, bool(text.lengths[0]), count)
     if not text.lengths[0]:
-        return result | {"views": by_photos}
+        starting_point = {"baseline": baseline} if by_profile else {}
+        return result | {"views": by_profile | by_photos | starting_point, "terms": profile_terms}
     slope = float(stack.calibration.slope(text.lengths)[0])
     by_part = _part_effects(model, features, likeliest, slope)
     passages = _passages(author.posts)
     effects = slope * _passage_effects(model, author, passages, features, profiler.pretrained())[:, label]
     return result | {
-        "views": by_part | by_photos | {"baseline": by_text - sum(by_part.values())},
+        "views": by_part | by_profile | by_photos | {"baseline": baseline - sum(by_part.values())},
         "passages": [
             Passage(text=" ".join(passages[row]), effect=float(effects[row]))
             for row in np.argsort(-np.abs(effects), kind="stable")[:count]
         ],
-        "terms": top_terms(model, count, features, slope),
+        "terms": _top_terms(model.weighted_heads(), count, features, slope) + profile_terms,
     }
+
+
+def _profile_effects(
+    model: PerLanguageModel, author: Author, text: TextScores, label: int
+) -> tuple[dict[str, float], float] | None:
+    """What each view of the name and bio adds in turn, and the log-odds after the last. None if there is none."""
+    if not (fusion := model.stack.fusion):
+        return None
+    scores = model.other_scores([replace(author, photos=())], Pretrained())
+    if not (present := [view for view, values in scores.items() if not np.isnan(values).all()]):
+        return None
+    log_odds = []
+    for count in range(len(present) + 1):
+        counted = model.joined({view: values * (view in present[:count]) for view, values in scores.items()})
+        log_odds.append(_log_odds(fusion.probabilities(text.probabilities, counted)[0, 0], label))
+    return dict(zip(present, np.diff(log_odds).tolist(), strict=True)), log_odds[-1]
+
+
+def _profile_terms(
+    model: PerLanguageModel, author: Author, views: Iterable[str], has_text: bool, count: int
+) -> list[Term]:
+    features = {view: model.other_views[view].extractor(model.lang).extract([author], Pretrained()) for view in views}
+    heads = [(view, head, weights) for view, head, weights in model.weighted_other_heads(has_text) if view in features]
+    return _top_terms(heads, count, features)
 
 
 def _part_effects(model: PerLanguageModel, features: dict[str, Features], label: str, slope: float) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """One language's model: the fitted heads of its views, and the stack over them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from gp_models.stacking.answers import Answers, Evidence
 from gp_models.stacking.fusion import OtherScores, fused_answers
 from gp_models.stacking.stack import Stack
 from gp_models.text.features.usable import count_letters, usable_lengths, why_unusable
-from gp_models.view import Features, Head
+from gp_models.view import BIO, NAME, PHOTOS, Features, Head, View
 
 
 @dataclass(frozen=True)
@@ -65,15 +65,39 @@ class PerLanguageModel:
         evidence = text.evidence(FaceCounts.of(authors, pretrained.photos), self.recipe.stack.keep_labels)
         if not stack.fusion:
             return self.recipe.rule.decide(evidence, stack.classes, stack.prior)
-        views, scores = {view.name: view for view in self.recipe.other_views}, {}
-        for name, head in self.other_heads.items():
-            extractor = views[name].extractor(self.lang)
-            features = extractor.extract(authors, pretrained)
-            scores[name] = head.scores_for(stack.classes, features)
-            scores[name][extractor.evidence(authors, features) == 0] = np.nan
-        others = OtherScores.joined(scores, {name: view.source for name, view in views.items()})
+        others = self.joined(self.other_scores(authors, pretrained))
         probabilities = stack.fusion.probabilities(evidence.text, others)
-        return fused_answers(evidence, others, probabilities, stack.classes, stack.prior)
+        return fused_answers(evidence, others, probabilities, stack.classes, stack.prior, self.recipe.rule)
+
+    @property
+    def other_views(self) -> dict[str, View]:
+        """Those that joined the stack, in the order of its weights."""
+        views = {view.name: view for view in self.recipe.other_views}
+        return {name: views[name] for name in self.other_heads}
+
+    @property
+    def profile_views(self) -> list[View]:
+        """Those of the other views that read the name or the bio."""
+        return [view for view in self.other_views.values() if view.source in (NAME, BIO)]
+
+    @property
+    def has_learned_photos(self) -> bool:
+        """If not, they count through the paper's rule."""
+        return any(view.source == PHOTOS for view in self.other_views.values())
+
+    def other_scores(self, authors: Sequence[Author], pretrained: Pretrained) -> dict[str, np.ndarray]:
+        """Each other view's scores, which are NaN for an author who lacks it."""
+        authors = [author if author.lang == self.lang else replace(author, lang=self.lang) for author in authors]
+        scores = {}
+        for name, view in self.other_views.items():
+            extractor = view.extractor(self.lang)
+            features = extractor.extract(authors, pretrained)
+            scores[name] = self.other_heads[name].scores_for(self.stack.classes, features)
+            scores[name][extractor.evidence(authors, features) == 0] = np.nan
+        return scores
+
+    def joined(self, other_scores: Mapping[str, np.ndarray]) -> OtherScores:
+        return OtherScores.joined(other_scores, {name: view.source for name, view in self.other_views.items()})
 
     def weighted_heads(self) -> Iterator[tuple[str, Head, np.ndarray]]:
         """Each text view's name and head, with the weights of its members, divided among the kept fits."""
@@ -81,6 +105,13 @@ class PerLanguageModel:
         for heads in self.text_heads:
             ends = np.cumsum([len(head.members) for head in heads.values()])
             yield from zip(heads, heads.values(), np.split(weights, ends[:-1]), strict=True)
+
+    def weighted_other_heads(self, has_text: bool = True) -> Iterator[tuple[str, Head, np.ndarray]]:
+        """Like `weighted_heads`. The weights differ for an author without text."""
+        if fusion := self.stack.fusion:
+            ends = np.cumsum([len(head.members) for head in self.other_heads.values()])
+            by_view = np.split(fusion.with_text if has_text else fusion.alone, ends)[:-1]
+            yield from zip(self.other_heads, self.other_heads.values(), by_view, strict=True)
 
     def part_name(self, view: str, part: str) -> str:
         """What results call a part of a head. A whole head goes by its view, or by "text" if it is the only one."""

@@ -15,7 +15,11 @@ TEXT_VIEWS = {
     "kstar": "gp_models.text.classic.views:KSTAR",
 }
 # Each of these joins any model, if enough training authors have evidence for it.
+# A paper's model takes only the photos. Reports add them to the text in this order.
 OTHER_VIEWS = {
+    "name": "gp_models.profiles.term_views:NAME_CHARACTERS",
+    "first_name": "gp_models.profiles.first_name_view:FIRST_NAME",
+    "bio": "gp_models.profiles.term_views:BIO_WORDS",
     "faces": "gp_models.photos.faces_view:FACES",
     "whole_photos": "gp_models.photos.whole_photos_view:WHOLE_PHOTOS",
 }

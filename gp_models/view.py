@@ -25,7 +25,7 @@ from gp_models.shards.rows import Rows, Shards
 from gp_models.shards.terms import CommonTerms, TermSource
 from gp_models.shards.workspace import Job, Parts, Result
 
-TEXT, PHOTOS = "text", "photos"
+TEXT, PHOTOS, NAME, BIO = "text", "photos", "name", "bio"
 
 
 class Features(Rows, Protocol):
@@ -68,6 +68,10 @@ class Extractor(ABC, Generic[F]):
     @abstractmethod
     def evidence(self, authors: Sequence[Author], features: F) -> np.ndarray:
         """The amount of input for each author, such as characters or photos. At 0, the view is absent for them."""
+
+    def has_input(self, authors: Sequence[Author]) -> bool:
+        """False where a glance shows that none of them has evidence, which saves extracting."""
+        return True
 
     def extract_for_training(self, authors: Sequence[Author], pretrained: Pretrained) -> F:
         return self.extract(authors, pretrained)
@@ -257,6 +261,10 @@ class View(Generic[F]):
     space: str = "default"
     # What a saved head holds, for the model card.
     reveals: str = "characters and words of the training text, though none that only one author used"
+    # For a view in `OTHER_VIEWS`: the labels without which it cannot join a model.
+    needs_labels: tuple[str, ...] = ()
+    # For such a view: whether it trains on one account of each author, so that their others add no users to a term.
+    skips_duplicates: bool = False
     name: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
 

@@ -15,7 +15,7 @@ class Evidence:
 
     `text` has a probability per label, and is NaN for an author without usable text. `no_text` says why.
     `uncalibrated` is the text's own score, where the rule is to read that instead.
-    `other_sources` names what else there is of each author.
+    `other_sources` names what else there is of each author, and `wanted_sources` what else the model could read.
     """
 
     text: np.ndarray
@@ -23,6 +23,7 @@ class Evidence:
     no_text: np.ndarray | str = "no text"
     uncalibrated: np.ndarray | None = None
     other_sources: np.ndarray | str = PHOTOS
+    wanted_sources: str = PHOTOS
 
     @property
     def has_text(self) -> np.ndarray:
@@ -53,7 +54,7 @@ class Answers:
         endings = np.select(
             [has_text, combined != "", evidence.faces.photos > 0],
             ["", np.strings.add(": answered from ", others), ", and the photos do not decide"],
-            " and no photos",
+            f" and no {evidence.wanted_sources}",
         )
         overruled = np.where(combined != by_text, np.strings.add(others, " overruled an unsure text score"), "")
         notes = np.where(has_text, overruled, np.strings.add(evidence.no_text, endings))

@@ -1,6 +1,6 @@
 """The stack's last step: the text's probabilities and the other views' scores -> one answer. Any may be absent."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from gp_models.core.logit import Term, centred_log, fit_weights, intercepts, log_loss, softmax
 from gp_models.stacking.answers import Answers, Evidence, likeliest
+from gp_models.stacking.rule import RuleFusion
 from gp_models.view import PHOTOS
 
 # A view joins the stack if this many authors of each of two labels have evidence for it.
@@ -15,6 +16,8 @@ FEWEST_PER_LABEL = 25
 # The gain in log-likelihood that useless photos reach in about one corpus of a thousand. Below it, the other views
 # could only add noise to the text's answer.
 _LEAST_GAIN = 8.0
+# A sample of this many authors with each view fixes the few weights well enough.
+_MOST_AUTHORS = 10_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,14 @@ class OtherScores:
     def present_sources(self) -> np.ndarray:
         """What each author has besides text, such as "photos"."""
         present = ~np.isnan(self.scores[:, 0])
-        return np.array([" and ".join(dict.fromkeys(self.sources[members])) for members in present])
+        _, examples, kinds = np.unique(present @ 2 ** np.arange(len(self.sources)), True, True)
+        return np.array([_listed(self.sources[members], "and") for members in present[examples]], str)[kinds]
+
+    def sample(self) -> np.ndarray:
+        """The rows to fit on. Each view has a sample of its own, so one that few authors have keeps them all."""
+        order = np.random.default_rng(0).permutation(len(self.scores))
+        present = ~np.isnan(self.scores[order, 0])
+        return np.sort(order[(present & (present.cumsum(axis=0) <= _MOST_AUTHORS)).any(axis=1)])
 
     def logits(self, weights: np.ndarray) -> np.ndarray:
         """`weights` has one for each member, then an intercept for each label."""
@@ -61,6 +71,9 @@ class LearnedFusion:
 
     @classmethod
     def fit(cls, text: np.ndarray, others: OtherScores, targets: np.ndarray) -> Self:
+        sample = others.sample()
+        text, others, targets = text[sample], others[sample], targets[sample]
+
         def terms(rows: np.ndarray) -> list[Term]:
             # More women in the photos never speaks for a man: on a small corpus, such a weight would be chance.
             scores = np.nan_to_num(others.scores[rows])
@@ -84,8 +97,21 @@ class LearnedFusion:
 
 
 def fused_answers(
-    evidence: Evidence, others: OtherScores, probabilities: np.ndarray, classes: np.ndarray, prior: np.ndarray
+    evidence: Evidence,
+    others: OtherScores,
+    probabilities: np.ndarray,
+    classes: np.ndarray,
+    prior: np.ndarray,
+    rule: RuleFusion | None = None,
 ) -> Answers:
-    """From `LearnedFusion.probabilities`."""
-    evidence = replace(evidence, other_sources=others.present_sources())
+    """From `LearnedFusion.probabilities`. If the photos are not among the `others`, they count through the `rule`."""
+    evidence = replace(evidence, other_sources=others.present_sources(), wanted_sources=_listed(others.sources, "or"))
+    if rule and PHOTOS not in others.sources:
+        return rule.decide(evidence, classes, prior, probabilities[:, 0])
     return Answers.of(evidence, classes, likeliest(probabilities[:, 1], classes), probabilities[:, 0], prior)
+
+
+def _listed(sources: Iterable[str], conjunction: str) -> str:
+    """Each once, as in "name, bio and photos"."""
+    *first, last = dict.fromkeys(sources) or [""]
+    return f"{', '.join(first)} {conjunction} {last}" if first else last

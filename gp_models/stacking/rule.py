@@ -9,6 +9,7 @@ from pydantic import Field, PositiveInt
 from gp_models.core.author import FEMALE, MALE
 from gp_models.photos.faces_view import FaceCounts
 from gp_models.stacking.answers import Answers, Evidence, likeliest
+from gp_models.view import PHOTOS
 
 _ROUNDING = 1e-9
 
@@ -32,8 +33,11 @@ class RuleFusion:
     agreement: Annotated[float, Field(ge=0.5, le=1)] = 1.0
     tie: Literal["undetermined", "male"] = "undetermined"
 
-    def decide(self, evidence: Evidence, classes: np.ndarray, prior: np.ndarray) -> Answers:
-        faces, probabilities = evidence.faces, evidence.text.copy()
+    def decide(
+        self, evidence: Evidence, classes: np.ndarray, prior: np.ndarray, fused: np.ndarray | None = None
+    ) -> Answers:
+        """`fused` are the probabilities from text, name and bio together, which then stand in for the text's."""
+        faces, probabilities = evidence.faces, (evidence.text if fused is None else fused).copy()
         # Faces say nothing about a model's other labels.
         can_vote = FEMALE in classes and MALE in classes
         by_photos = np.where(can_vote, vote(faces, self.tie == "male"), "")
@@ -41,12 +45,13 @@ class RuleFusion:
         majority = np.maximum(faces.female, faces.male)
         has_majority = can_vote & (faces.female != faces.male)
         clear_photos = (faces.total >= self.min_faces) & (majority >= self.agreement * faces.total - _ROUNDING)
-        sureness = (evidence.text if evidence.uncalibrated is None else evidence.uncalibrated).max(axis=1)
-        unclear_text = sureness <= 0.5 + self.text_band + _ROUNDING
-        photos_decide = has_majority & (~evidence.has_text | (clear_photos & unclear_text))
+        sureness = (probabilities if evidence.uncalibrated is None else evidence.uncalibrated).max(axis=1)
+        is_unclear = np.isnan(probabilities[:, 0]) | (sureness <= 0.5 + self.text_band + _ROUNDING)
+        photos_decide = has_majority & is_unclear & (clear_photos | ~evidence.has_text)
 
         # The probabilities must agree with the answer, so an overruled text gives way to the smoothed vote.
-        overruled = photos_decide & (by_photos != likeliest(evidence.text, classes))
+        overruled = photos_decide & (by_photos != likeliest(probabilities, classes))
         shares = np.outer(faces.female + 1, classes == FEMALE) + np.outer(faces.male + 1, classes == MALE)
         probabilities[overruled] = shares[overruled] / shares[overruled].sum(axis=1, keepdims=True)
+        evidence = replace(evidence, other_sources=np.where(overruled, PHOTOS, evidence.other_sources))
         return replace(Answers.of(evidence, classes, by_photos, probabilities, prior), by_vote=overruled)

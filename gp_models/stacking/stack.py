@@ -12,7 +12,7 @@ from gp_models.stacking.fusion import LearnedFusion
 class Stack:
     """`prior` has the labels' training shares, and `scripts` the alphabets whose letters count as usable text.
 
-    Without a `fusion`, photos count through the paper's rule.
+    Without a `fusion` that has learned their weight, photos count through the paper's rule.
     """
 
     classes: np.ndarray

@@ -5,7 +5,7 @@ Those scores come from heads that trained on this author, which inflates accurac
 So a small corpus gets nested cross-validation: the stack is fitted on scores from further heads that never saw them.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -16,13 +16,14 @@ from gp_models.per_language import PerLanguageModel, TextScores
 from gp_models.photos.faces_view import FaceCounts
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
-from gp_models.stacking.answers import Answers, Evidence
+from gp_models.shards.workspace import Workspace
+from gp_models.stacking.answers import Answers, Evidence, likeliest
 from gp_models.stacking.calibration import Calibration, HeldOutScores
 from gp_models.stacking.fusion import FEWEST_PER_LABEL, LearnedFusion, OtherScores, fused_answers
 from gp_models.stacking.split import Split, cross_fit
 from gp_models.stacking.stack import Stack
 from gp_models.training.training_set import FittedView, TrainingSet, ViewData, runner_up_label_count
-from gp_models.view import Head, View
+from gp_models.view import PHOTOS, Head, View
 
 # Beyond this many authors, nesting changes accuracy by less than half a point.
 _MOST_NESTED_AUTHORS = 500
@@ -110,9 +111,10 @@ class OutOfFold:
 
     def answers(self, recipe: Recipe) -> Answers:
         """The answers from all views. A search passes recipes that differ from `self.recipe` only in their fusion."""
+        classes, prior = self.data.split.classes, self.data.split.prior
         if self.learns_fusion(recipe):
-            return self._fused
-        return recipe.rule.decide(self.evidence, self.data.split.classes, self.data.split.prior)
+            return fused_answers(self.evidence, self._other_scores, self._fused, classes, prior, recipe.rule)
+        return recipe.rule.decide(self.evidence, classes, prior)
 
     def model(self, text_heads: list[dict[str, Head]]) -> PerLanguageModel:
         """The final model: these heads, and a stack that is fitted on all folds."""
@@ -120,42 +122,82 @@ class OutOfFold:
         if self.learns_fusion(self.recipe):
             fusion = LearnedFusion.fit(self.evidence.text, self._other_scores, split.targets)
             other_heads = {
-                name: data.fit_all([split.refit], [split.refit], self.seed).head(split.refit)
+                name: self._fit_other(data, [split.refit], [split.refit]).head(split.refit)
                 for name, data in self.other_data.items()
             }
         calibration = self._calibration(self.texts, slice(None))
         stack = Stack(split.classes, split.prior, self.data.usable_text.scripts, calibration, fusion)
         return PerLanguageModel(self.recipe, self.data.lang, text_heads, other_heads, stack)
 
+    def answers_by_added_view(self) -> dict[str, np.ndarray]:
+        """For each other view in the stack, the labels from the text, that view and those before it."""
+        if not self.learns_fusion(self.recipe):
+            return {}
+        names, classes = list(self.other_data), self.data.split.classes
+        by_view = {name: self._cross_fitted(self._joined(names[:count])) for count, name in enumerate(names[:-1], 1)}
+        by_view[names[-1]] = self._fused
+        return {name: likeliest(probabilities[:, 0], classes) for name, probabilities in by_view.items()}
+
     @cached_property
     def other_data(self) -> dict[str, ViewData]:
         """The data of the non-text views for which enough authors have evidence. These are fitted in this process."""
         whole = self.data.without_copies()
-        by_view = {view.name: whole.view_data(view, self.pretrained) for view in self.recipe.other_views}
+        by_view = {
+            view.name: whole.view_data(view, self.pretrained)
+            for view in self.recipe.other_views
+            if self._may_join(view)
+        }
         return {
             name: data
             for name, data in by_view.items()
             if runner_up_label_count(whole.split.labels, whole.main_accounts, data.has_evidence) >= FEWEST_PER_LABEL
         }
 
+    def _may_join(self, view: View) -> bool:
+        # The papers' models read no names or bios.
+        if self.recipe.stack.keep_labels and view.source != PHOTOS:
+            return False
+        has_labels = set(view.needs_labels) <= set(self.data.split.classes)
+        return has_labels and view.extractor(self.data.lang).has_input(self.data.authors.without_posts)
+
+    def _fit_other(self, data: ViewData, fits: Iterable[int], kept: Collection[int]) -> FittedView:
+        plan = data.plan(fits, kept, self.seed)
+        if data.view.skips_duplicates:
+            rows, is_first = np.flatnonzero(data.has_evidence), np.zeros_like(data.has_evidence)
+            is_first[rows[np.unique(self.data.main_accounts[rows], return_index=True)[1]]] = True
+            plan.fits = {number: replace(fit, trains=fit.trains & is_first) for number, fit in plan.fits.items()}
+        plan.results = Workspace().run("Folds", plan.jobs())
+        return FittedView(plan, data.has_evidence)
+
     @cached_property
-    def _other_scores(self) -> OtherScores:
+    def _scores_by_other_view(self) -> dict[str, np.ndarray]:
         folds = range(self.data.split.fold_count)
-        scores = {
-            name: data.split.in_row_order(list(map(data.fit_all(folds, (), self.seed).scores, folds)))
+        return {
+            name: data.split.in_row_order(list(map(self._fit_other(data, folds, ()).scores, folds)))
             for name, data in self.other_data.items()
         }
+
+    def _joined(self, names: Iterable[str]) -> OtherScores:
+        scores = {name: self._scores_by_other_view[name] for name in names}
         return OtherScores.joined(scores, {name: data.view.source for name, data in self.other_data.items()})
 
     @cached_property
-    def _fused(self) -> Answers:
-        split, text, others = self.data.split, self.evidence.text, self._other_scores
+    def _other_scores(self) -> OtherScores:
+        return self._joined(self.other_data)
+
+    @cached_property
+    def _fused(self) -> np.ndarray:
+        return self._cross_fitted(self._other_scores)
+
+    def _cross_fitted(self, others: OtherScores) -> np.ndarray:
+        """`LearnedFusion.probabilities`, each author's from a fusion that was fitted on the other folds."""
+        split, text = self.data.split, self.evidence.text
 
         def answer(training: np.ndarray, held_out: np.ndarray) -> np.ndarray:
             fusion = LearnedFusion.fit(text[training], others[training], split.targets[training])
             return fusion.probabilities(text[held_out], others[held_out])
 
-        return fused_answers(self.evidence, others, cross_fit(split.folds, answer), split.classes, split.prior)
+        return cross_fit(split.folds, answer)
 
     def _calibration(self, texts: HeldOutScores, members: np.ndarray | slice) -> Calibration:
         blends = self.recipe.blends(self.scores_by_view)[:, members]
