@@ -31,16 +31,21 @@ _SHOWN_CHARACTERS = 200
 
 def show_scores(result: "TrainingResult | EvaluationResult") -> None:
     languages: Mapping[str, FoldScores | EvaluationScores] = result["languages"]
+    added_views = {lang: cast("FoldScores", scores).get("added_views") for lang, scores in languages.items()}
     show_line(f"How well {result['model']} predicts {_cell(result['task'])}")
     _show_table(tables.accuracy(languages))
     for lang, scores in languages.items():
         show_line(f"Language {lang}")
         _show_table(tables.label_figures(scores))
+        if by_view := added_views[lang]:
+            _show_table(tables.added_views(by_view))
         if scores["photo_effect"]:
             _show_table(tables.photo_effect(scores["photo_effect"]))
         if scores["by_group"] and result["by"]:
             _show_table(tables.groups(scores["by_group"], result["by"]))
     _show_meanings("Accuracy", "Baseline", "A 95% interval", "AUC", "Balanced accuracy", "Recall")
+    if any(added_views.values()):
+        _show_meanings("Gain")
     if wording.has_photos(*languages.values()):
         _show_meanings("Rescued")
     for lang, scores in languages.items():
@@ -122,6 +127,10 @@ def show_explanation(result: "ModelExplanation | AnswerExplanation") -> None:
         for lang, terms in result["languages"].items():
             show_line(f"Language {lang}: the features that weigh most, in log-odds for one use")
             _show_terms(terms)
+            if by_view := result["added_views"].get(lang):
+                show_line("What each view added in cross-validation")
+                _show_table(tables.added_views(by_view))
+                _show_meanings("Gain")
     _show_meanings("Log-odds")
 
 
@@ -145,6 +154,8 @@ def _show_terms(terms: Sequence["Term"]) -> None:
         _show_table([["Kind of feature", "Speaks for", "Features"], *rows])
     if any("␞" in term["term"] for term in terms):
         show_line("␞ is the end of a post.")
+    if any(term["view"] == "name" for term in terms):
+        show_line(wording.NAME_SIGNS)
 
 
 def show_prevalence(result: "PrevalenceResult") -> None:

@@ -1,5 +1,7 @@
 """`explain`: what a saved model relies on."""
 
+import json
+from collections.abc import Iterable
 from typing import Any, TypedDict
 
 from gp_models.errors import InputError
@@ -9,12 +11,15 @@ from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.base import clean, language_code
 from pipelines.reporter import Reporter, uses_reporter
+from pipelines.scoring.results import Proportion
 from pipelines.stages.prediction import Model, Prediction, as_profiler
+from pipelines.storage.run_files import METRICS
 
 
 class ModelExplanation(TypedDict):
     model: str
     languages: dict[str, list[Term]]
+    added_views: dict[str, dict[str, Proportion]]
 
 
 class AnswerExplanation(AuthorExplanation):
@@ -63,4 +68,15 @@ def _explain_model(profiler: Profiler, top: int, lang: str | None) -> ModelExpla
             f"This {profiler.recipe.name} model has no weight per term. Give CORPUS and --author ID for the passages "
             "that decided one answer, or train ngram, nbm, svm or a network."
         )
-    return {"model": profiler.recipe.name, "languages": terms}
+    return {"model": profiler.recipe.name, "languages": terms, "added_views": _added_views(profiler, terms)}
+
+
+def _added_views(profiler: Profiler, langs: Iterable[str]) -> dict[str, dict[str, Proportion]]:
+    """From the run's metrics. A model that was shared without them has the same table in its card."""
+    if not profiler.run:
+        return {}
+    try:
+        scores = json.loads((profiler.run / METRICS).read_bytes())["languages"]
+        return {lang: by_view for lang in langs if (by_view := scores[lang].get("added_views"))}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}

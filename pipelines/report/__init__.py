@@ -47,6 +47,7 @@ def model_cards(result: Mapping[str, Any], profiler: "Profiler") -> Iterator[tup
     for lang, scores in result["languages"].items():
         weights = {"encoders": encoders_of(profiler.recipe, lang), "photo_weights": profiler.photo_settings.weights}
         facts = _model_facts(profiler, wording.has_photos(scores))
+        facts["profile_views"] = profiler.languages[lang].profile_views
         card = _render("card.md.jinja", result, lang=lang, scores=scores, **weights, **facts)
         yield f"{MODELS}/{safe_name(lang)}/README.md", card
 

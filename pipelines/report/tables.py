@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pipelines.report.wording import figure, has_photos, interval, metric_interval, plain_features
+from pipelines.report.wording import figure, has_photos, has_profiles, interval, metric_interval, plain_features
 
 if TYPE_CHECKING:
     from pipelines.scoring.results import GroupScores, PhotoEffect, Proportion, Scores
@@ -18,7 +18,11 @@ def accuracy_columns(*languages: "Scores") -> dict[str, str]:
     """Where answers come from -> the header of their accuracy."""
     if has_photos(*languages):
         return {"text": "Text", "photos": "Photos", "combined": "Combined"}
-    return {"combined": "Accuracy"}
+    return (
+        {"text": "Text alone", "combined": "With name and bio"}
+        if has_profiles(*languages)
+        else {"combined": "Accuracy"}
+    )
 
 
 def accuracy(languages: Mapping[str, "Scores"]) -> Table:
@@ -33,12 +37,25 @@ def accuracy(languages: Mapping[str, "Scores"]) -> Table:
 
 
 def answers(scores: "Scores") -> Table:
-    # Without photos, the final answers are the text's, less any that --min-confidence withholds.
-    names = {"text": "text", "photos": "photos", "combined": "combined"} if has_photos(scores) else {"combined": "text"}
+    names = {source: header.lower() for source, header in accuracy_columns(scores).items()}
+    if len(names) == 1:
+        # The final answers are then the text's, less any that --min-confidence withholds.
+        names = {"combined": "text"}
     rows = [["Answers from", "Accuracy", "95% interval", "Coverage", "If answered"]]
     for source, name in names.items():
         among_all = [figure(scores["accuracy"][source]), interval(scores["interval"][source])]
         rows.append([name, *among_all, figure(scores["coverage"][source]), figure(scores["accuracy_answered"][source])])
+    return rows
+
+
+def added_views(by_view: Mapping[str, "Proportion"]) -> Table:
+    """The first view is the text, and each further one is added to all before it."""
+    rows, before = [["What the model reads", "Accuracy", "95% interval", "Gain"]], None
+    for view, scores in by_view.items():
+        name = "the text alone" if before is None else f"and {plain_features(view)}"
+        gain = "–" if before is None else f"{scores['accuracy'] - before:+.3f}"
+        rows.append([name, figure(scores["accuracy"]), interval(scores["interval"]), gain])
+        before = scores["accuracy"]
     return rows
 
 

@@ -23,6 +23,7 @@ MEANINGS = {
     "A fold": "is one of the sets into which the authors are split. It is scored by a model trained on the others.",
     "Log-odds": "measure evidence for a label: 0 is none, +0.7 doubles its odds and -0.7 halves them.",
     "Rescued": "authors are right only thanks to the photos. Spoiled ones were right until the photos counted.",
+    "Gain": "is the accuracy that a row adds to those above it. Views overlap, so it depends on their order.",
     "An n-gram": "is a short run of words or characters.",
 }
 _FEATURE_NAMES = {
@@ -35,8 +36,15 @@ _FEATURE_NAMES = {
     "windows of chars": "patterns of characters",
     "windows of words": "patterns of words",
     "encoder": "the pretrained encoder's reading",
+    "name": "the characters of the name",
+    "first_name": "the look-up of the first name",
+    "bio": "the words of the bio",
+    "faces": "the faces",
+    "whole_photos": "the whole photos",
+    "face_vote": "the vote of the faces",
     "baseline": "the model's starting point",
 }
+NAME_SIGNS = "In a name, Ⓐ stands for a run of capitals, ⓐ for one of small letters and ⑨ for a digit."
 _UNITS = {"token": "words", "char": "characters", "lower": "lower-cased characters"}
 
 
@@ -68,6 +76,11 @@ def settings_text(settings: Mapping[str, Any]) -> str:
 
 def has_photos(*languages: "Scores") -> bool:
     return any(scores["accuracy"]["photos"] is not None for scores in languages)
+
+
+def has_profiles(*languages: "Scores") -> bool:
+    """Whether names or bios changed any answer. Earlier releases' results lack the figure."""
+    return any(scores.get("changed_by_profile") for scores in languages)
 
 
 def verdict(scores: "Scores") -> str | None:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gp_models.core.task import ANSWER, TEXT_ANSWER
 from gp_models.explanation import top_terms
 from gp_models.per_language import PerLanguageModel
 from gp_models.training.out_of_fold import OutOfFold
@@ -34,20 +35,35 @@ def score_folds(table: pd.DataFrame, fit: OutOfFold, model: PerLanguageModel, gr
     # An author's shortened copies count as their duplicates.
     among_texts = dependence[data.split.row_authors[rows]]
     return {
-        **metrics.score(scored, bool(faces.photos.any()), dependence[unseen]),
+        **metrics.score(scored, bool(faces.photos.any()), dependence[unseen], bool(model.profile_views)),
         **diagnostics.diagnose(scored, groups, dependence[unseen]),
         "authors": len(table),
         "scored": len(scored),
         "posts": int(posts[: len(table)].sum()),
         "with_photos": int((faces.photos > faces.unusable).sum()),
-        "fusion": "learned" if model.stack.fusion else "rule",
+        "fusion": "learned" if model.has_learned_photos else "rule",
         "folds": accuracy_by_fold(table, bool(faces.photos.any())),
         "best_fold": best_fold(table) + 1,
         "by_posts": diagnostics.by_posts(
             posts[rows], probabilities.max(axis=1), probabilities.argmax(axis=1) == targets, among_texts
         ),
         "text_views": _parts_alone(fit, model, unseen, dependence[unseen]),
+        "added_views": _added_views(table, fit, model, unseen, dependence[unseen]),
         "top_terms": top_terms(model),
+    }
+
+
+def _added_views(
+    table: pd.DataFrame, fit: OutOfFold, model: PerLanguageModel, unseen: np.ndarray, dependence: Dependence
+) -> dict[str, Proportion]:
+    """The accuracy of the text, and then with each further view added to those before. Empty if none was learned."""
+    if not (by_view := fit.answers_by_added_view()):
+        return {}
+    if fit.evidence.faces.photos.any() and not model.has_learned_photos:
+        by_view["face_vote"] = table[ANSWER].to_numpy()
+    return {
+        view: metrics.proportion((answers == fit.data.split.labels)[unseen], dependence)
+        for view, answers in ({"text": table[TEXT_ANSWER].to_numpy()} | by_view).items()
     }
 
 

@@ -67,8 +67,13 @@ def _by_kind(figure: Callable[[str], Figure], has_photos: bool) -> dict[str, Fig
     return {kind: figure(kind) if has_photos or kind != "photos" else None for kind in ANSWER_COLUMNS}
 
 
-def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None = None) -> Scores:
-    """`table` holds one language's predictions, with the true labels in `truth`."""
+def score(
+    table: pd.DataFrame, has_photos: bool, dependence: Dependence | None = None, has_profiles: bool = False
+) -> Scores:
+    """`table` holds one language's predictions, with the true labels in `truth`.
+
+    `has_profiles` says that the model reads names or bios, whose effect must not count as the photos'.
+    """
     truth, dependence = table["truth"], dependence or Dependence.none(len(table))
     right = {kind: table[column] == truth for kind, column in ANSWER_COLUMNS.items()}
     answered = {kind: table[column] != "" for kind, column in ANSWER_COLUMNS.items()}
@@ -80,10 +85,14 @@ def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None =
     def by_label(chosen: pd.Series) -> dict[str, int]:
         return {label: int((chosen & (truth == label)).sum()) for label in labels.index}
 
+    changed = answered["combined"] & (table[ANSWER] != table[TEXT_ANSWER])
+    # Only a name or a bio can change the answer of an author whose photos give none.
+    has_profiles = has_profiles or bool((changed & ~answered["photos"]).any())
+    by_photos = changed & ((table[ANSWER] == table[PHOTOS_ANSWER]) | (not has_profiles))
     photo_effect: PhotoEffect = {
-        "rescued": by_label(right["combined"] & ~right["text"]),
+        "rescued": by_label(by_photos & right["combined"]),
         # An answer that is withheld for low confidence is not the photos' doing.
-        "spoiled": by_label(answered["combined"] & ~right["combined"] & right["text"]),
+        "spoiled": by_label(by_photos & right["text"]),
         # Section 5 of the paper counts these, whether or not the rule lets the photos decide.
         "only_photos_right": by_label(right["photos"] & ~right["text"]),
         "faces_per_author": float(table["faces"].mean()),
@@ -108,6 +117,7 @@ def score(table: pd.DataFrame, has_photos: bool, dependence: Dependence | None =
         "beats_baseline": balanced_ends[0] > 1 / len(labels) or (auc_ends is not None and auc_ends[0] > 0.5),
         "random_baseline": float(((labels / len(table)) ** 2).sum()),
         "photo_effect": photo_effect if has_photos else None,
+        "changed_by_profile": int((changed & ~by_photos).sum()),
     }
 
 

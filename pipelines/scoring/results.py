@@ -63,6 +63,7 @@ class Scores(TypedDict):
     beats_baseline: bool
     random_baseline: float
     photo_effect: PhotoEffect | None
+    changed_by_profile: int
 
 
 class Diagnostics(TypedDict):
@@ -87,4 +88,5 @@ class FoldScores(Scores, Diagnostics):
     folds: list[ByKind]
     best_fold: int
     text_views: dict[str, Proportion]
+    added_views: dict[str, Proportion]
     top_terms: list[Term]
