@@ -3,6 +3,7 @@
 They have no settings, because a saved recipe must list every setting and earlier ones know nothing of these views.
 """
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,8 +26,24 @@ from gp_models.view import BIO, NAME, Cues, Extractor, F, Head, View
 FEWEST_AUTHORS = 3
 _MOST_TERMS = 100_000
 _MOST_BIO_CHARACTERS = 2000
+# A row's values fall with this power of its number of terms.
+_DAMPING = 0.25
 _RIDGE_PENALTY = 2.0
 _SMOOTHING = 1.0
+_WORD = re.compile(r"\w+")
+# Each of these nouns is too rare to learn from a few hundred bios, so those of one gender also share a term.
+_NOUNS = {
+    "♀": {
+        *("mom", "mum", "mother", "mommy", "mummy", "mama", "wife", "woman", "girl", "lady", "gal", "sister"),
+        *("daughter", "aunt", "auntie", "grandma", "grandmother", "actress", "queen", "princess", "mrs", "female"),
+        *("madre", "mamá", "esposa", "mujer", "chica", "hermana", "hija", "abuela", "actriz"),
+    },
+    "♂": {
+        *("dad", "father", "daddy", "papa", "husband", "man", "boy", "guy", "dude", "brother", "son", "uncle"),
+        *("grandpa", "grandfather", "king", "mr", "male", "gentleman"),
+        *("padre", "papá", "esposo", "hombre", "chico", "hermano", "hijo", "abuelo"),
+    },
+}
 
 
 class ProfileExtractor(Extractor[F]):
@@ -44,9 +61,7 @@ class TermExtractor(ProfileExtractor[NgramBlocks]):
 
     def extract(self, authors: Sequence[Author], pretrained: Pretrained) -> NgramBlocks:
         documents = [self.document(getattr(author, self.source)) for author in authors]
-        return NgramBlocks.of(
-            self.feature_type, lambda: split_chars(documents), lambda: split_tokens(documents).lowercased()
-        )
+        return NgramBlocks.of(self.feature_type, lambda: split_chars(documents), lambda: split_tokens(documents))
 
     def extract_for_training(self, authors: Sequence[Author], pretrained: Pretrained) -> NgramBlocks:
         return self.extract(authors, pretrained).counted()
@@ -72,12 +87,14 @@ class BioExtractor(TermExtractor):
     feature_type = "token:1"
 
     def document(self, text: str) -> str:
-        return with_placeholders(join_posts([text[:_MOST_BIO_CHARACTERS]]), keep_hashtags=True).replace("#", " ")
+        bio = with_placeholders(join_posts([text[:_MOST_BIO_CHARACTERS]]), keep_hashtags=True).replace("#", " ").lower()
+        words = set(_WORD.findall(bio))
+        return " ".join([bio, *(sign for sign, nouns in _NOUNS.items() if not words.isdisjoint(nouns))])
 
 
 @dataclass
 class TermHead(Head[NgramBlocks]):
-    """Ridge regression and naive Bayes on TF-IDF. The average author scores 0, as does one who lacks the view."""
+    """Ridge regression and naive Bayes on the terms. The average author scores 0, as does one who lacks the view."""
 
     def learn(self, features: NgramBlocks, targets: np.ndarray) -> None:
         counts = features.blocks[0].counted()
@@ -89,7 +106,7 @@ class TermHead(Head[NgramBlocks]):
             self.weights_[:] = np.dstack([_ridge_weights(rows, targets), _bayes_weights(rows, targets)])
         totals = rows.sum(axis=0)
         self.mean_scores_ = np.tensordot(totals / len(targets), self.weights_, 1)
-        # A term's mean TF-IDF among its users, for `cues`.
+        # A term's mean value among its users, for `cues`.
         self.typical_values_ = (totals / np.bincount(rows.indices, minlength=len(totals))).astype(np.float32)
 
     def scores(self, features: NgramBlocks) -> np.ndarray:
@@ -110,7 +127,11 @@ class TermHead(Head[NgramBlocks]):
         return np.dstack([by_model * is_gender, by_model * ~is_gender])
 
     def _rows(self, features: NgramBlocks) -> sparse.csr_array:
-        return self.vocabulary_.tfidf(features.blocks[0])
+        """Which terms each author has. Scaling rows to unit length would give a one-word bio a long one's weight."""
+        rows = features.blocks[0].select(self.vocabulary_)
+        sizes = np.diff(rows.indptr)
+        rows.data = np.repeat((np.maximum(sizes, 1) ** -_DAMPING).astype(np.float32), sizes) / 2
+        return rows
 
 
 def _ridge_weights(rows: sparse.csr_array, targets: np.ndarray) -> np.ndarray:

@@ -154,8 +154,8 @@ def _show_terms(terms: Sequence["Term"]) -> None:
         _show_table([["Kind of feature", "Speaks for", "Features"], *rows])
     if any("␞" in term["term"] for term in terms):
         show_line("␞ is the end of a post.")
-    if any(term["view"] == "name" for term in terms):
-        show_line(wording.NAME_SIGNS)
+    if signs := wording.signs(terms):
+        show_line(signs)
 
 
 def show_prevalence(result: "PrevalenceResult") -> None:

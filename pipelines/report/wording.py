@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gp_models.explanation import Term
     from pipelines.scoring.results import Scores
 
 # Each is a sentence when read after its key.
@@ -44,7 +45,10 @@ _FEATURE_NAMES = {
     "face_vote": "the vote of the faces",
     "baseline": "the model's starting point",
 }
-NAME_SIGNS = "In a name, Ⓐ stands for a run of capitals, ⓐ for one of small letters and ⑨ for a digit."
+_SIGNS = {
+    "name": "In a name, Ⓐ stands for a run of capitals, ⓐ for one of small letters and ⑨ for a digit.",
+    "bio": "In a bio, ♀ also stands for any noun such as mother or girl, and ♂ for any such as father or guy.",
+}
 _UNITS = {"token": "words", "char": "characters", "lower": "lower-cased characters"}
 
 
@@ -58,6 +62,11 @@ def plain_features(features: str) -> str:
         else:
             names.append(f"runs of {lengths.replace('-', ' to ')} {_UNITS[unit]}")
     return " + ".join(names)
+
+
+def signs(terms: Sequence["Term"]) -> str:
+    """What the signs in the terms of names and bios mean, if there are such terms."""
+    return " ".join(meaning for view, meaning in _SIGNS.items() if any(term["view"] == view for term in terms))
 
 
 def figure(value: float | None) -> str:

@@ -18,7 +18,10 @@ from pipelines.demo.corpus import generate_authors
 from pipelines.storage.job_results import StoredResult
 from tests.helpers import ROOT, tiny
 
-AUTHORS = [replace(author, photos=[author.id]) for author in generate_authors("en", 30, 0, lean=4)]
+AUTHORS = [
+    replace(author, photos=[author.id], name="Anna" if author.label == "female" else "John", bio=author.posts[0])
+    for author in generate_authors("en", 30, 0, lean=4)
+]
 STRANGERS = [*generate_authors("es", 9, 1), Author("silent")]
 LABELS, RNG = [author.label for author in AUTHORS], np.random.default_rng(0)
 PRETRAINED = Pretrained(

@@ -23,7 +23,17 @@ def odds(name, lang="en"):
             "Zoë Example",
         ),
         *("María José Ejemplo", "Mª Ejemplo", "M. Carmen Ejemplo", "Małgorzata Przykład", "Ольга Пример", "İrem Örnek"),
-        *("sarah_k92", "SarahKay", "sarahk", "@sarah.k", "JKSarah", "Ine\u0301s Ejemplo"),
+        *(
+            "sarah_k92",
+            "SarahKay",
+            "sarahk",
+            "@sarah.k",
+            "JKSarah",
+            "happysarah",
+            "saraaah",
+            "gamer_girl",
+            "Ine\u0301s Ejemplo",
+        ),
     ],
 )
 def test_womens_names(name):
@@ -31,7 +41,16 @@ def test_womens_names(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["José María Ejemplo", "Jean-Paul Exemple", "Will Exampleson", "Mr Kelly", "davidanders", "TheRealJohn"]
+    "name",
+    [
+        "José María Ejemplo",
+        "Jean-Paul Exemple",
+        "Will Exampleson",
+        "Mr Kelly",
+        "davidanders",
+        "TheRealJohn",
+        "Cool_Dad",
+    ],
 )
 def test_mens_names(name):
     assert odds(name) < -0.8
