@@ -1,0 +1,1 @@
+"""Programs that build files which ship in the package."""
