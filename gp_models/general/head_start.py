@@ -1,0 +1,117 @@
+"""The head start: `general`'s score as one more text view. A model that keeps it holds its own copy of the weights."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from gp_models.core.author import FEMALE, MALE, Author
+from gp_models.core.batches import author_batches
+from gp_models.general.built_in import load_general
+from gp_models.general.seen import was_trained_on
+from gp_models.pretrained.outputs import Pretrained
+from gp_models.recipe import Recipe
+from gp_models.text.features.extractors import PostNgramExtractor, TextExtractor
+from gp_models.text.features.ngrams import NgramBlocks
+from gp_models.text.linear.view import NgramHead
+from gp_models.training.out_of_fold import HeadStart
+from gp_models.training.training_set import TrainingSet
+from gp_models.view import Cues, Extractor, Features, Head, View
+
+# A model of more authors than this has nothing to learn from `general`, so the time to score them is saved.
+_MOST_AUTHORS = 10_000
+
+
+@dataclass(frozen=True)
+class HeadStartFeatures:
+    """`is_new` is False for an author whom `general` was trained on. Their score would be too good, so it is 0."""
+
+    ngrams: NgramBlocks
+    is_new: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.is_new)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(self.ngrams[rows], self.is_new[rows])
+
+    def term_sources(self) -> dict[str, Any]:
+        return {}
+
+    def as_shard(self) -> Self:
+        return self
+
+
+@dataclass
+class HeadStartExtractor(TextExtractor[HeadStartFeatures]):
+    def extract(self, authors: Sequence[Author], pretrained: Pretrained) -> HeadStartFeatures:
+        return self.extract_beside(authors, pretrained, [])
+
+    def extract_beside(
+        self, authors: Sequence[Author], pretrained: Pretrained, known: Sequence[tuple[Extractor, Features]]
+    ) -> HeadStartFeatures:
+        """`general` reads some of `ngram`'s default n-grams, so a model of those splits the text only once."""
+        own = PostNgramExtractor()
+        for extractor, features in known:
+            is_same = isinstance(extractor, PostNgramExtractor) and replace(extractor, lang=own.lang) == own
+            if is_same and isinstance(features, NgramBlocks):
+                return HeadStartFeatures(features, ~was_trained_on(authors))
+        return HeadStartFeatures(own.extract(authors, pretrained), ~was_trained_on(authors))
+
+
+@dataclass
+class HeadStartHead(Head[HeadStartFeatures]):
+    """It learns nothing. Its one member is the stacked score of `general`'s."""
+
+    @classmethod
+    def of_general(cls, lang: str) -> Self:
+        model = load_general().languages[lang]
+        (ngram,) = model.text_heads[0].values()
+        state = {"classes_": ngram.classes_, "ngram_": ngram.state(), "weights_": model.stack.calibration.weights}
+        return cls().restore(state)
+
+    def restore(self, state: Mapping[str, Any]) -> Self:
+        self._ngram, self._weights = NgramHead().restore(state["ngram_"]), state["weights_"]
+        return super().restore(state)
+
+    @property
+    def members(self) -> list[str]:
+        return ["head_start"]
+
+    def scores(self, features: HeadStartFeatures) -> np.ndarray:
+        return (self._ngram.scores(features.ngrams) @ self._weights * features.is_new[:, None])[:, :, None]
+
+    def scores_for(self, classes: np.ndarray, features: HeadStartFeatures) -> np.ndarray:
+        """It speaks neither for nor against a further label, such as organisation."""
+        return np.equal.outer(classes, self.classes_) @ self.scores(features)
+
+    def cues(self, weights: np.ndarray, features: HeadStartFeatures | None = None) -> Iterator[Cues]:
+        if features is None or features.is_new[0]:
+            yield from self._ngram.cues(weights * self._weights, features.ngrams if features else None)
+
+
+HEAD_START = View(
+    "The built-in model's score.",
+    HeadStartExtractor,
+    HeadStartHead,
+    reveals="the built-in model's terms and weights",
+)
+
+
+def head_start_for(data: TrainingSet, recipe: Recipe) -> HeadStart | None:
+    """None where it is not wanted, or where `general` does not know the labels or the language."""
+    if not (recipe.stack.head_start and {FEMALE, MALE} <= set(data.split.classes)) or len(data.authors) > _MOST_AUTHORS:
+        return None
+    known = load_general().languages
+    lang = data.lang if data.lang in known else next(iter(data.written_in), None)
+    if lang not in known:
+        return None
+    head, scores, is_new = HeadStartHead.of_general(lang), [], []
+    for batch in author_batches(data.rows()):
+        features = HeadStartExtractor().extract(batch, Pretrained())
+        scores.append(head.scores_for(data.split.classes, features))
+        is_new.append(features.is_new)
+    # A shortened copy may hold none of the passages by which its author is recognised.
+    is_new_author = np.concatenate(is_new)[data.split.row_authors]
+    return HeadStart(head, np.concatenate(scores) * is_new_author[:, None, None]) if is_new_author.any() else None
