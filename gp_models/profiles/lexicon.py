@@ -1,4 +1,7 @@
-"""First names and ordinary words, with how common each is. `make_lexicon.py` writes the file, NOTICE has its terms."""
+"""First names and ordinary words, with how common each is. `make_lexicon.py` writes the file, NOTICE has its terms.
+
+Saved models with a `first_name` view read this file, so a change to it changes their answers.
+"""
 
 from dataclasses import dataclass
 from functools import cache

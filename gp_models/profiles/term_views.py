@@ -29,6 +29,8 @@ _MOST_BIO_CHARACTERS = 2000
 # A row's values fall with this power of its number of terms.
 _DAMPING = 0.25
 _RIDGE_PENALTY = 2.0
+# Further steps of the solver would only refine the weights of rare terms, which naive Bayes has too.
+_MOST_STEPS = 20
 _SMOOTHING = 1.0
 _WORD = re.compile(r"\w+")
 # Each of these nouns is too rare to learn from a few hundred bios, so those of one gender also share a term.
@@ -137,7 +139,8 @@ class TermHead(Head[NgramBlocks]):
 def _ridge_weights(rows: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import Ridge
 
-    ridge = Ridge(_RIDGE_PENALTY, solver="lsqr", tol=1e-3).fit(rows, 2.0 * one_vs_rest(targets).T - 1)
+    ridge = Ridge(_RIDGE_PENALTY, solver="lsqr", tol=1e-3, max_iter=_MOST_STEPS)
+    ridge.fit(rows, 2.0 * one_vs_rest(targets).T - 1)
     return margins_by_label(np.atleast_2d(ridge.coef_).T)
 
 

@@ -86,9 +86,8 @@ def score(
         return {label: int((chosen & (truth == label)).sum()) for label in labels.index}
 
     changed = answered["combined"] & (table[ANSWER] != table[TEXT_ANSWER])
-    # Only a name or a bio can change the answer of an author whose photos give none.
-    has_profiles = has_profiles or bool((changed & ~answered["photos"]).any())
-    by_photos = changed & ((table[ANSWER] == table[PHOTOS_ANSWER]) | (not has_profiles))
+    # Where a name or a bio may have made the change, it counts as the photos' only if they give that answer too.
+    by_photos = changed & has_photos & ((table[ANSWER] == table[PHOTOS_ANSWER]) | (not has_profiles))
     photo_effect: PhotoEffect = {
         "rescued": by_label(by_photos & right["combined"]),
         # An answer that is withheld for low confidence is not the photos' doing.

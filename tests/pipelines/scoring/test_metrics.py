@@ -129,3 +129,17 @@ def test_duplicate_accounts_narrow_no_interval(tmp_path):
     once, thrice = (intervals_in(pipelines.evaluate(run, corpus, by="lang")) for corpus in (new, tripled(new)))
     assert len(once) > 15
     assert thrice == {path: pytest.approx(ends) for path, ends in once.items()}
+
+
+def test_an_answer_that_a_name_changed_is_not_credited_to_the_photos():
+    table = pd.DataFrame(
+        {
+            "truth": "male",
+            "answer": "male",
+            "answer_text": "female",
+            "answer_photos": ["male", "female", ""],
+            "faces": 1,
+        }
+    )
+    scores = score(table, has_photos=True, has_profiles=True)
+    assert (scores["photo_effect"]["rescued"], scores["changed_by_profile"]) == ({"male": 1}, 2)
