@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gp_models.core.author import UNKNOWN_LANGUAGE, Author
 from gp_models.errors import InputError
+from gp_models.general.head_start import head_start_for
 from gp_models.per_language import PerLanguageModel
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
@@ -82,6 +83,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             for view in recipe.text_views
         }
         out_of_fold = OutOfFold.of_views(data, recipe, fitted, range(folds), Pretrained(), self.seed)
+        out_of_fold = out_of_fold.with_head_start(head_start_for(data, recipe))
         return out_of_fold.model([{name: view.head(refit) for name, view in fitted.items()}])
 
     @property

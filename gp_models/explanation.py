@@ -11,9 +11,11 @@ import numpy as np
 
 from gp_models.core.author import Author
 from gp_models.core.batches import author_batches
+from gp_models.core.task import ANSWER
 from gp_models.per_language import PerLanguageModel, TextScores
 from gp_models.pretrained.outputs import PhotoResults, Pretrained
 from gp_models.profiler import Profiler
+from gp_models.profiles.pronouns import OTHER, stated_pronouns
 from gp_models.view import Cues, Features, Head
 
 _MOST_PASSAGES = 150
@@ -68,8 +70,12 @@ def explain_author(
     answer = profiler.predict([author], photos).to_dict("records")[0]
     likeliest = max(profiler.labels, key=lambda label: answer[f"p_{label}"])
     result: AuthorExplanation = {"answer": answer, "for": likeliest, "views": {}, "passages": [], "terms": []}
-    if not profiler.serves(author):
+    (author,) = profiler.with_languages([author])
+    if stated_pronouns([author]) == [OTHER] and not answer[profiler.task.columns[ANSWER]]:
         return result
+    on_top = profiler.untrained_effects(author, likeliest, photos)
+    if not profiler.serves(author):
+        return result | {"views": on_top}
     model = profiler.languages[profiler.language_for(author)]
     author, stack = replace(author, lang=model.lang), model.stack
     final = np.array([answer[f"p_{label}"] for label in stack.classes])
@@ -78,18 +84,18 @@ def explain_author(
 
     by_text = _log_odds(text.probabilities[0] if text.lengths[0] else stack.prior, label)
     by_profile, before_photos = _profile_effects(model, author, text, label) or ({}, by_text)
-    by_photos = {"photos": _log_odds(final, label) - before_photos} if author.photos else {}
+    by_photos = {"photos": _log_odds(final, label) - sum(on_top.values()) - before_photos} if author.photos else {}
     baseline = before_photos - sum(by_profile.values())
     profile_terms = _profile_terms(model, author, by_profile, bool(text.lengths[0]), count)
     if not text.lengths[0]:
         starting_point = {"baseline": baseline} if by_profile else {}
-        return result | {"views": by_profile | by_photos | starting_point, "terms": profile_terms}
+        return result | {"views": by_profile | by_photos | on_top | starting_point, "terms": profile_terms}
     slope = float(stack.calibration.slope(text.lengths)[0])
     by_part = _part_effects(model, features, likeliest, slope)
     passages = _passages(author.posts)
     effects = slope * _passage_effects(model, author, passages, features, profiler.pretrained())[:, label]
     return result | {
-        "views": by_part | by_profile | by_photos | {"baseline": baseline - sum(by_part.values())},
+        "views": by_part | by_profile | by_photos | on_top | {"baseline": baseline - sum(by_part.values())},
         "passages": [
             Passage(text=" ".join(passages[row]), effect=float(effects[row]))
             for row in np.argsort(-np.abs(effects), kind="stable")[:count]
@@ -144,7 +150,7 @@ def _passage_effects(
         by_fit = [np.dstack(scores) @ model.stack.calibration.weights for scores in model.member_scores(features)]
         return _against_the_rest(np.mean(by_fit, axis=0))
 
-    extractors = {view.name: view.extractor(model.lang) for view in model.recipe.text_views}
+    extractors = {view.name: view.extractor(model.lang) for view in model.text_views}
     # Each variant is nearly as long as the author's whole text, so only a few fit in memory at once.
     without = [
         stacked({view: extractors[view].extract_variants(batch, features[view], pretrained) for view in features})

@@ -13,7 +13,7 @@ from gp_models.stacking.answers import Answers, Evidence
 from gp_models.stacking.fusion import OtherScores, fused_answers
 from gp_models.stacking.stack import Stack
 from gp_models.text.features.usable import count_letters, usable_lengths, why_unusable
-from gp_models.view import BIO, NAME, PHOTOS, Features, Head, View
+from gp_models.view import BIO, NAME, PHOTOS, Extractor, Features, Head, View
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,18 @@ class PerLanguageModel:
     other_heads: dict[str, Head]
     stack: Stack
 
+    @property
+    def text_views(self) -> list[View]:
+        """The recipe's, and then the head start if it was kept."""
+        return list(map(self.recipe.view, self.text_heads[0]))
+
     def extract(self, authors: Sequence[Author], pretrained: Pretrained) -> dict[str, Features]:
         """The text views' features."""
-        return {view.name: view.extractor(self.lang).extract(authors, pretrained) for view in self.recipe.text_views}
+        known: list[tuple[Extractor, Features]] = []
+        for view in self.text_views:
+            extractor = view.extractor(self.lang)
+            known.append((extractor, extractor.extract_beside(authors, pretrained, known)))
+        return {view: features for view, (_, features) in zip(self.text_heads[0], known, strict=True)}
 
     def member_scores(self, features: dict[str, Features]) -> Iterator[list[np.ndarray]]:
         """For each kept fit, each text view's scores."""
@@ -55,7 +64,8 @@ class PerLanguageModel:
         letters, by_fit = count_letters(authors), list(self.member_scores(features))
         lengths = usable_lengths(letters, self.stack.scripts)
         calibrated = np.mean([self.stack.calibration.probabilities(np.dstack(scores), lengths) for scores in by_fit], 0)
-        uncalibrated = np.mean([self.recipe.uncalibrated(scores) for scores in by_fit], axis=0)
+        own_views = len(self.recipe.text_views)
+        uncalibrated = np.mean([self.recipe.uncalibrated(scores[:own_views]) for scores in by_fit], axis=0)
         has_text = np.array([author.has_text for author in authors], bool)
         return TextScores(calibrated, uncalibrated, lengths, why_unusable(has_text, letters, lengths))
 
@@ -72,8 +82,7 @@ class PerLanguageModel:
     @property
     def other_views(self) -> dict[str, View]:
         """Those that joined the stack, in the order of its weights."""
-        views = {view.name: view for view in self.recipe.other_views}
-        return {name: views[name] for name in self.other_heads}
+        return {name: self.recipe.view(name) for name in self.other_heads}
 
     @property
     def profile_views(self) -> list[View]:

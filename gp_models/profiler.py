@@ -54,6 +54,10 @@ class Profiler:
         return self.recipe.name
 
     @property
+    def about(self) -> str:
+        return self.recipe.about
+
+    @property
     def labels(self) -> list[str]:
         return sorted({str(label) for model in self.languages.values() for label in model.stack.classes})
 
@@ -117,7 +121,7 @@ class Profiler:
             if author.lang == UNKNOWN_LANGUAGE or (has_untagged_model and not self.serves(author))
         ]
         tagged = list(authors)
-        for row, lang in zip(rows, identify_languages([authors[row] for row in rows]), strict=True):
+        for row, lang in zip(rows, identify_languages([authors[row] for row in rows], self.languages), strict=True):
             if lang != UNKNOWN_LANGUAGE:
                 tagged[row] = replace(authors[row], lang=self._tag_for(lang))
         return tagged
@@ -145,8 +149,12 @@ class Profiler:
             answers = answers.with_prior(model.stack.prior, model.stack.shares(prior)) if prior else answers
             yield lang, rows, self._with_profiles(served, answers)
         if len(rows := np.flatnonzero([not self.serves(author) for author in authors])):
-            others = [authors[row] for row in rows]
+            others = [authors[row] for row in rows.tolist()]
             yield UNKNOWN_LANGUAGE, rows, self._with_profiles(others, self._undetermined(others, prior))
+
+    def untrained_effects(self, author: Author, label: str, photos: PhotoResults | None) -> dict[str, float]:
+        """What moves the log-odds of an author's label after their language's model. Only `general` has any."""
+        return {}
 
     def serves(self, author: Author) -> bool:
         return self._model_language(author.lang) is not None

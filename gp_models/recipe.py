@@ -13,7 +13,7 @@ from scipy import sparse
 from gp_models.core.logit import softmax
 from gp_models.core.settings import build, completed, setting_names
 from gp_models.errors import InputError
-from gp_models.registry import OTHER_VIEWS, PRESETS, TEXT_VIEWS, Preset, model_names
+from gp_models.registry import HEAD_START, HEAD_START_VIEW, OTHER_VIEWS, PRESETS, TEXT_VIEWS, Preset, model_names
 from gp_models.stacking.rule import RuleFusion
 from gp_models.system.files import as_path
 from gp_models.view import TEXT, View
@@ -24,11 +24,13 @@ class StackSettings:
     """`final` says which heads are saved: the best fold's, those of all folds, or a refit on every author.
 
     With `keep_labels`, calibration changes the text's probabilities but never its label, nor what the rule reads.
+    With `head_start`, the built-in model's score joins the text views wherever it helps.
     """
 
     final: Literal["best_fold", "average", "refit"] = "refit"
     fusion: Literal["learned", "rule"] = "learned"
     keep_labels: bool = False
+    head_start: bool = True
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Recipe:
                 by_view[key][f"{view.name}__{key}"] = value
         # A paper's fusion settings apply only when its model is not combined with others.
         wanted = {"keep_labels": views[0].keep_labels, **presets[0].settings} if len(presets) == 1 else {}
-        wanted.update(overrides)
+        # A paper's classifier is reproduced as it was published.
+        wanted |= {"head_start": not wanted.get("keep_labels"), **overrides}
         for key, value in (completed(RuleFusion, wanted) | completed(StackSettings, wanted)).items():
             by_view[key][key] = value
         settings: dict[str, Any] = {}
@@ -71,6 +74,10 @@ class Recipe:
     @property
     def text_views(self) -> list[View]:
         return [view for view in self.views if view.source == TEXT]
+
+    def view(self, name: str) -> View:
+        """Any view that a model of this recipe may hold."""
+        return _view(name) if name == HEAD_START else next(view for view in self.views if view.name == name)
 
     @property
     def other_views(self) -> list[View]:
@@ -147,7 +154,7 @@ def _views(name: str) -> list[View]:
 
 
 def _view(name: str) -> View:
-    return replace(pkgutil.resolve_name((TEXT_VIEWS | OTHER_VIEWS)[name]), name=name)
+    return replace(pkgutil.resolve_name((TEXT_VIEWS | OTHER_VIEWS | {HEAD_START: HEAD_START_VIEW})[name]), name=name)
 
 
 def _setting_names(views: Sequence[View]) -> list[str]:

@@ -23,6 +23,9 @@ OTHER_VIEWS = {
     "faces": "gp_models.photos.faces_view:FACES",
     "whole_photos": "gp_models.photos.whole_photos_view:WHOLE_PHOTOS",
 }
+# The built-in model, and the text view by which its score joins any other.
+BUILT_IN_MODEL, HEAD_START = "general", "head_start"
+HEAD_START_VIEW = "gp_models.general.head_start:HEAD_START"
 
 
 @dataclass(frozen=True)

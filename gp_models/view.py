@@ -76,6 +76,12 @@ class Extractor(ABC, Generic[F]):
     def extract_for_training(self, authors: Sequence[Author], pretrained: Pretrained) -> F:
         return self.extract(authors, pretrained)
 
+    def extract_beside(
+        self, authors: Sequence[Author], pretrained: Pretrained, known: Sequence[tuple["Extractor", Features]]
+    ) -> F:
+        """`known` has other extractors with their features of these authors, which may save work."""
+        return self.extract(authors, pretrained)
+
     def extract_variants(self, variants: Sequence[Author], original: F, pretrained: Pretrained) -> F:
         """For many small variants of one author, whose features are `original`."""
         return self.extract(variants, pretrained)

@@ -6,9 +6,11 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.special import logit
 
 from gp_models.core.author import Author
 from gp_models.general import FOLDER
+from gp_models.pretrained.outputs import PhotoResults
 from gp_models.profiler import Profiler
 from gp_models.profiles.first_names import name_log_odds
 from gp_models.profiles.pronouns import stated_pronouns
@@ -23,6 +25,15 @@ class BuiltInProfiler(Profiler):
     @property
     def name(self) -> str:
         return BUILT_IN_MODEL
+
+    @property
+    def about(self) -> str:
+        return "The built-in model: linear models on word and character n-grams, first names and stated pronouns."
+
+    def untrained_effects(self, author: Author, label: str, photos: PhotoResults | None) -> dict[str, float]:
+        variants = replace(author, name="", bio=""), author
+        before, after = logit(self.predict_batch(variants, photos)[f"p_{label}"].to_numpy())
+        return {} if before == after else {"pronouns" if stated_pronouns([author])[0] else "first_name": after - before}
 
     def _with_profiles(self, authors: Sequence[Author], answers: Answers) -> Answers:
         if not any(author.name or author.bio for author in authors):
@@ -43,4 +54,4 @@ def load_general(weights: PathLike | None = None) -> BuiltInProfiler:
 @cache
 def _loaded() -> BuiltInProfiler:
     # It is no run, and so has no record of its authors beside it.
-    return BuiltInProfiler(**vars(load_profiler(str(FOLDER))) | {"run": None})
+    return BuiltInProfiler(**vars(replace(load_profiler(str(FOLDER)), run=None)))

@@ -21,6 +21,8 @@ from gp_models.view import Cues, Extractor, Features, Head, View
 
 # A model of more authors than this has nothing to learn from `general`, so the time to score them is saved.
 _MOST_AUTHORS = 10_000
+# Past this share, the corpus is one of `general`'s own, and its unrecognised authors may be in-sample too.
+_MOST_RECOGNISED = 0.2
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ HEAD_START = View(
 
 
 def head_start_for(data: TrainingSet, recipe: Recipe) -> HeadStart | None:
-    """None where it is not wanted, or where `general` does not know the labels or the language."""
+    """None where it is not wanted, or where `general` lacks the labels or the language, or knows the authors."""
     if not (recipe.stack.head_start and {FEMALE, MALE} <= set(data.split.classes)) or len(data.authors) > _MOST_AUTHORS:
         return None
     known = load_general().languages
@@ -114,4 +116,6 @@ def head_start_for(data: TrainingSet, recipe: Recipe) -> HeadStart | None:
         is_new.append(features.is_new)
     # A shortened copy may hold none of the passages by which its author is recognised.
     is_new_author = np.concatenate(is_new)[data.split.row_authors]
-    return HeadStart(head, np.concatenate(scores) * is_new_author[:, None, None]) if is_new_author.any() else None
+    if np.mean(~is_new_author) > _MOST_RECOGNISED:
+        return None
+    return HeadStart(head, np.concatenate(scores) * is_new_author[:, None, None])

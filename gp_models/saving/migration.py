@@ -10,6 +10,8 @@ from gp_models.recipe import Recipe
 from gp_models.stacking.fusion import LearnedFusion
 from gp_models.stacking.stack import Stack
 
+SETTINGS_SINCE_FORMAT_2 = {"head_start": False}
+
 
 def from_format_2(
     entry: dict[str, Any], recipe: Recipe, read: Callable[[str, str], Any]

@@ -17,7 +17,7 @@ from gp_models.per_language import PerLanguageModel
 from gp_models.pretrained.photos import PhotoSettings
 from gp_models.profiler import Profiler
 from gp_models.recipe import Recipe
-from gp_models.saving.migration import from_format_2
+from gp_models.saving.migration import SETTINGS_SINCE_FORMAT_2, from_format_2
 from gp_models.saving.serialization import dump, parse
 from gp_models.system.files import PathLike, reachable, safe_name
 from gp_models.system.layout import MANIFEST, MODELS, MODELS_SET_ASIDE
@@ -77,14 +77,15 @@ def _load(folder: UPath, manifest: dict[str, Any], root: UPath, weights: PathLik
     is_format_2 = manifest["format"] == 2
     if not is_format_2 and manifest.pop("checksum", None) != _checksum(manifest):
         raise ValueError(f"{MANIFEST} was edited, and does not match its checksum")
+    if is_format_2:
+        manifest["settings"] |= SETTINGS_SINCE_FORMAT_2
     recipe, seed = Recipe.configure(manifest["model"], manifest["settings"]), manifest["seed"]
     # Today's default for a missing setting may not be the one that the model was trained with.
     if missing := sorted(recipe.settings.keys() - manifest["settings"].keys()):
         raise ValueError(f"it lacks the settings {', '.join(missing)}")
-    views = {view.name: view for view in recipe.views}
 
     def restored(states: Mapping[str, Any]) -> dict[str, Head]:
-        return {name: views[name].head(seed).restore(state) for name, state in states.items()}
+        return {name: recipe.view(name).head(seed).restore(state) for name, state in states.items()}
 
     languages, training = {}, {}
     for lang, entry in manifest["languages"].items():

@@ -30,7 +30,7 @@ _TAGS: dict[str, tuple[type, list[str]]] = {
     "$stack": (Stack, ["classes", "prior", "scripts", "calibration", "fusion"]),
     "$reference": (Reference, ["probabilities", "sizes", "targets", "owners", "folds", "post_length"]),
     "$wordprofile": (WordProfile, ["keys", "rates", "errors", "limit"]),
-    "$training": (TrainingSummary, ["reference", "words"]),
+    "$training": (TrainingSummary, ["reference", "words", "written_in"]),
 }
 
 

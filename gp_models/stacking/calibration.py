@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from gp_models.core.logit import Term, fit_weights, intercepts, softmax
+from gp_models.core.logit import Term, fit_weights, intercepts, log_loss, softmax
 
 _KNOTS = 5
 # A sample of this many fixes the stack's few weights well enough.
@@ -14,6 +14,9 @@ _MOST_AUTHORS = 10_000
 _RELATIVE_SPREAD, _LEAST_SPREAD = 0.15, 1e-3
 # A weight above zero keeps the order of the labels, however little the scores are worth.
 _EPSILON = 1e-6
+# The gain in log-likelihood for which a head start is kept: more than chance gives in one corpus of forty, and worth
+# a tenth of a point of accuracy. Very few authors cannot show that much, and need it most.
+_LEAST_GAIN, _LEAST_GAIN_PER_AUTHOR, _FEW_AUTHORS = 2.0, 0.002, 50
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,11 @@ class Calibration:
     offsets: np.ndarray
 
     @classmethod
-    def fit(cls, texts: HeldOutScores, blends: np.ndarray, keep_labels: bool) -> Self:
-        """`blends` are the heads' weightings of their members. With `keep_labels`, the likeliest label stays."""
+    def fit(cls, texts: HeldOutScores, blends: np.ndarray, keep_labels: bool, has_head_start: bool = False) -> Self:
+        """`blends` are the heads' weightings of their members. With `keep_labels`, the likeliest label stays.
+
+        A head start is the last member and the last blend. It gets a weight of exactly 0 where it adds nothing.
+        """
         texts, labels = texts[texts.lengths > 0], texts.scores.shape[1]
         counts, base = np.bincount(texts.targets[texts.is_whole], minlength=labels), np.zeros(labels)
         if counts.sum() > _MOST_AUTHORS:
@@ -60,7 +66,8 @@ class Calibration:
             return cls(blends[0], base, base, np.zeros(1), np.ones(1), np.zeros((1, labels)))
         if not keep_labels:
             base = np.log(counts + 0.5)
-        weights, intercept = _member_weights(whole, blends, base, keep_labels)
+        fit = _weights_with_head_start if has_head_start and len(blends) > 1 else _member_weights
+        weights, intercept = fit(whole, blends, base, keep_labels)
 
         logs = np.log(texts.lengths)
         knots = np.unique(np.linspace(np.quantile(logs, 0.01), np.quantile(np.log(whole.lengths), 0.9), _KNOTS))
@@ -85,6 +92,20 @@ class Calibration:
         evidence = (scores @ self.weights + self.intercept) * self.slope(lengths)[:, None]
         logits = evidence + _interpolation(lengths, self.knots) @ self.offsets + self.base
         return np.where(lengths[:, None] > 0, softmax(logits), np.nan)
+
+
+def _weights_with_head_start(
+    texts: HeldOutScores, blends: np.ndarray, base: np.ndarray, keep_labels: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    own_weights, own_intercept = _member_weights(texts.of_members(slice(-1)), blends[:-1, :-1], base, keep_labels)
+    without, with_it = (np.append(own_weights, 0), own_intercept), _member_weights(texts, blends, base, keep_labels)
+    before, after = (
+        log_loss(softmax(texts.scores @ weights + intercept + base), texts.targets)
+        for weights, intercept in (without, with_it)
+    )
+    authors = len(texts.targets)
+    least_gain = min(_LEAST_GAIN, _LEAST_GAIN * authors / _FEW_AUTHORS) + _LEAST_GAIN_PER_AUTHOR * authors
+    return with_it if before - after >= least_gain and with_it[0][-1] > 0 else without
 
 
 def _member_weights(

@@ -1,7 +1,7 @@
 """The language of an author's posts, by Google's Compact Language Detector 3 (CLD3)."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import gcld3
 
@@ -25,18 +25,21 @@ _BETWEEN_POSTS = "\x1e"
 _ISO_CODES = {"iw": "he", "fil": "tl"}
 
 
-def identify_languages(authors: Sequence[Author]) -> list[str]:
-    """Each author's ISO 639-1 code, or "und" where the posts are too short or too mixed to tell."""
+def identify_languages(authors: Sequence[Author], expected: Collection[str] = ()) -> list[str]:
+    """Each author's ISO 639-1 code, or "und" where the posts are too short or too mixed to tell.
+
+    Even a doubtful guess counts if it is one of the `expected` languages.
+    """
     detector = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=4 * _LARGE_SAMPLE * _PIECE_CHARACTERS)
-    return [_identify(author.posts, detector) for author in authors]
+    return [_identify(author.posts, detector, expected) for author in authors]
 
 
-def _identify(posts: Sequence[str], detector: gcld3.NNetLanguageIdentifier) -> str:
+def _identify(posts: Sequence[str], detector: gcld3.NNetLanguageIdentifier, expected: Collection[str]) -> str:
     result = detector.FindLanguage(text := _sample(posts, _SMALL_SAMPLE))
     if result.probability < max(_SURE, _least_probability(text)):
         if (longer := _sample(posts, _LARGE_SAMPLE)) != text:
             result = detector.FindLanguage(longer)
-        if result.probability < _least_probability(longer):
+        if result.probability < _least_probability(longer) and result.language not in expected:
             return UNKNOWN_LANGUAGE
     # "ru-Latn" is Russian in Latin letters.
     code = result.language.partition("-")[0]

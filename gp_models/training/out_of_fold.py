@@ -11,11 +11,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from gp_models.per_language import PerLanguageModel, TextScores
 from gp_models.photos.faces_view import FaceCounts
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
+from gp_models.registry import HEAD_START
 from gp_models.shards.workspace import Workspace
 from gp_models.stacking.answers import Answers, Evidence, likeliest
 from gp_models.stacking.calibration import Calibration, HeldOutScores
@@ -36,6 +38,14 @@ def scoring_fits(recipe: Recipe, split: Split) -> list[int]:
 
 
 @dataclass(frozen=True)
+class HeadStart:
+    """The built-in model's head, and its scores for all rows. It saw none of them, so all folds share those."""
+
+    head: Head
+    scores: np.ndarray
+
+
+@dataclass(frozen=True)
 class OutOfFold:
     """`scores_by_view` has each text view's scores for all rows, and `nested` the split's `nested_scores` of them."""
 
@@ -45,6 +55,7 @@ class OutOfFold:
     nested: np.ndarray | None
     pretrained: Pretrained
     seed: int
+    head_start: HeadStart | None = None
 
     @classmethod
     def of(
@@ -74,11 +85,19 @@ class OutOfFold:
     ) -> Self:
         return cls.of(data, recipe, lambda view, fit: fitted[view.name].scores(fit), fits, pretrained, seed)
 
+    def with_head_start(self, head_start: HeadStart | None) -> Self:
+        """It becomes the last of the text views' members."""
+        if head_start is None or self.nested is None:
+            return replace(self, head_start=head_start)
+        by_block = np.broadcast_to(head_start.scores, (len(self.nested), *head_start.scores.shape))
+        return replace(self, head_start=head_start, nested=np.concatenate([self.nested, by_block], axis=3))
+
     @cached_property
     def texts(self) -> HeldOutScores:
         split, lengths = self.data.split, self.data.usable_text.lengths
         is_whole = np.arange(len(lengths)) < len(split.labels)
-        return HeldOutScores(np.dstack(self.scores_by_view), lengths, split.targets[split.row_authors], is_whole)
+        scores = [*self.scores_by_view, *([self.head_start.scores] if self.head_start else [])]
+        return HeldOutScores(np.dstack(scores), lengths, split.targets[split.row_authors], is_whole)
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -126,6 +145,10 @@ class OutOfFold:
                 for name, data in self.other_data.items()
             }
         calibration = self._calibration(self.texts, slice(None))
+        if self.head_start and calibration.weights[-1]:
+            text_heads = [heads | {HEAD_START: self.head_start.head} for heads in text_heads]
+        elif self.head_start:
+            calibration = replace(calibration, weights=calibration.weights[:-1])
         stack = Stack(split.classes, split.prior, self.data.usable_text.scripts, calibration, fusion)
         return PerLanguageModel(self.recipe, self.data.lang, text_heads, other_heads, stack)
 
@@ -200,8 +223,10 @@ class OutOfFold:
         return cross_fit(split.folds, answer)
 
     def _calibration(self, texts: HeldOutScores, members: np.ndarray | slice) -> Calibration:
-        blends = self.recipe.blends(self.scores_by_view)[:, members]
-        return Calibration.fit(texts, blends[blends.any(axis=1)], self.recipe.stack.keep_labels)
+        blends = self.recipe.blends(self.scores_by_view)
+        blends = (block_diag(blends, 1) if self.head_start else blends)[:, members]
+        has_head_start = bool(self.head_start and blends[-1].any())
+        return Calibration.fit(texts, blends[blends.any(axis=1)], self.recipe.stack.keep_labels, has_head_start)
 
 
 def cross_validate(

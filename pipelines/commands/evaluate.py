@@ -115,14 +115,14 @@ def _score(
     profiler: Profiler, lang: str, table: pd.DataFrame, groups: Groups | None, dependence: Dependence
 ) -> EvaluationScores:
     unseen, right, any_author = ~table["in_training"], table[ANSWER] == table["truth"], Author("", lang)
+    model = profiler.languages[profiler.language_for(any_author)] if profiler.serves(any_author) else None
+    has_profiles = isinstance(profiler, BuiltInProfiler) or bool(model and model.profile_views)
     return {
-        **metrics.score(table, table["photos"].any(), dependence),
+        **metrics.score(table, table["photos"].any(), dependence, has_profiles),
         **diagnostics.diagnose(table, groups, dependence),
         "in_training": int(table["in_training"].sum()),
         "not_in_training": metrics.proportion(right[unseen], dependence[unseen]) if unseen.any() else None,
-        "top_terms": top_terms(profiler.languages[profiler.language_for(any_author)])
-        if profiler.serves(any_author)
-        else [],
+        "top_terms": top_terms(model) if model else [],
     }
 
 

@@ -54,7 +54,7 @@ def explain(
     prediction = Prediction(profiler, as_corpus(found), ComputeOptions(**options))
     explanation = explain_author(prediction.profiler, found[0], top, prediction.photos)
     problems = prediction.report_problems()
-    return {"model": profiler.recipe.name, "task": profiler.task.name, **explanation, "problems": problems}
+    return {"model": profiler.name, "task": profiler.task.name, **explanation, "problems": problems}
 
 
 def _explain_model(profiler: Profiler, top: int, lang: str | None) -> ModelExplanation:
@@ -65,10 +65,10 @@ def _explain_model(profiler: Profiler, top: int, lang: str | None) -> ModelExpla
     terms = {code: top_terms(model, top) for code, model in profiler.languages.items() if lang in (code, None)}
     if not any(terms.values()):
         raise InputError(
-            f"This {profiler.recipe.name} model has no weight per term. Give CORPUS and --author ID for the passages "
+            f"This {profiler.name} model has no weight per term. Give CORPUS and --author ID for the passages "
             "that decided one answer, or train ngram, nbm, svm or a network."
         )
-    return {"model": profiler.recipe.name, "languages": terms, "added_views": _added_views(profiler, terms)}
+    return {"model": profiler.name, "languages": terms, "added_views": _added_views(profiler, terms)}
 
 
 def _added_views(profiler: Profiler, langs: Iterable[str]) -> dict[str, dict[str, Proportion]]:

@@ -1,7 +1,7 @@
 """`train` and `tune`: features, the search, the folds, the stack and saving."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -9,6 +9,7 @@ from upath import UPath
 
 from gp_models.errors import InputError
 from gp_models.estimates.training_summary import TrainingSummary
+from gp_models.general.head_start import head_start_for
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.profiler import Profiler, prediction_table
 from gp_models.recipe import Recipe
@@ -111,7 +112,9 @@ class _Training:
             used.identity(options.weights) for data in self.training_sets for used in encoders_of(recipe, data.lang)
         ]
         option_values = options.folds, options.seed, options.detector, options.remark
-        # The default task is left out, so that the fingerprints of release 0.1.0 still match.
+        # The default task and a head start that is off are left out, so that release 0.1.0's fingerprints still match.
+        settings = {key: value for key, value in recipe.settings.items() if (key, value) != ("head_start", False)}
+        recipe = replace(recipe, settings=settings)
         task = () if self.corpus.source.task.is_gender else (self.corpus.source.task,)
         return fingerprint(texts, photos, encoders, recipe, option_values, self.space, self.trials, groups, *task)
 
@@ -131,10 +134,12 @@ class _Training:
                 search = self._search(self.space, runtime, work, pretrained)
                 recipe = self.space.recipe(search["best"])
             fitted = fit_folds(self.training_sets, recipe, work, pretrained, runtime, seed)
-        fits = [
-            OutOfFold.of_views(data, recipe, fitted[data.lang], scoring_fits(recipe, data.split), pretrained, seed)
-            for data in self.training_sets
-        ]
+        fits = []
+        for data in self.training_sets:
+            fit = OutOfFold.of_views(
+                data, recipe, fitted[data.lang], scoring_fits(recipe, data.split), pretrained, seed
+            )
+            fits.append(fit.with_head_start(head_start_for(data, recipe)))
         return self._files(recipe, fits, fitted, photos, search)
 
     def _search(self, space: SearchSpace, runtime: Runtime, work: UPath, pretrained: Pretrained) -> SearchResult:

@@ -47,7 +47,8 @@ def model_cards(result: Mapping[str, Any], profiler: "Profiler") -> Iterator[tup
     for lang, scores in result["languages"].items():
         weights = {"encoders": encoders_of(profiler.recipe, lang), "photo_weights": profiler.photo_settings.weights}
         facts = _model_facts(profiler, wording.has_photos(scores))
-        facts["profile_views"] = profiler.languages[lang].profile_views
+        model = profiler.languages[lang]
+        facts |= {"text_views": model.text_views, "profile_views": model.profile_views}
         card = _render("card.md.jinja", result, lang=lang, scores=scores, **weights, **facts)
         yield f"{MODELS}/{safe_name(lang)}/README.md", card
 
@@ -61,7 +62,7 @@ def _model_facts(profiler: "Profiler", has_photos: bool) -> dict[str, Any]:
     if not has_photos:
         unused |= {"fusion", *(name for view in recipe.other_views for name in view.setting_names)}
     return {
-        "model": recipe,
+        "about_model": profiler.about,
         "settings": {name: value for name, value in recipe.settings.items() if name not in unused},
         "has_photos": has_photos,
         "faces_vote": faces_vote,

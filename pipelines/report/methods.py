@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from gp_models.core.author import UNKNOWN_LANGUAGE
+from gp_models.general.built_in import BuiltInProfiler
 from gp_models.profiler import Profiler
+from gp_models.registry import HEAD_START
 from gp_models.version import __version__
 from pipelines.reporter import plural
 from pipelines.shares.results import PrevalenceResult
@@ -21,6 +23,12 @@ _SPANNED = (
     "(probabilistic adjusted classify and count). The estimate lies between the latter and their midpoint, nearer "
     "the midpoint the clearer the difference was."
 )
+_BUILT_IN = "That built-in model reads English and Spanish text, and in any language first names and stated pronouns."
+_SOURCES = {
+    "en": "the Blog Authorship Corpus (Schler et al. 2006), Persuasion for Good (Wang et al. 2019) and CaSiNo "
+    "(Chawla et al. 2021)",
+    "es": "COWS-L2H (University of California, Davis) and ParlaMint-ES",
+}
 
 
 def methods_paragraph(result: PrevalenceResult, profiler: Profiler) -> str:
@@ -53,8 +61,12 @@ def _about_the_model(result: PrevalenceResult, profiler: Profiler) -> Iterator[s
         f"We estimated the {result['task']} composition of {plural(result['overall']['authors'], 'author')}"
         + (f" (language: {', '.join(named)})" if named else "")
         + (f", grouped by {result['by']}," if result["by"] else "")
-        + f" with gender-profiler {__version__} and its {profiler.recipe.name} model."
+        + f" with gender-profiler {__version__} and its {profiler.name} model."
     )
+    if isinstance(profiler, BuiltInProfiler):
+        yield _BUILT_IN
+        yield from (f"Its text model ({lang}) was trained on {_SOURCES[lang]}." for lang in named)
+        return
     for lang, training in profiler.training.items():
         if lang in result["languages"]:
             reference, where = training.reference, f" ({lang})" if len(profiler.languages) > 1 else ""
@@ -62,6 +74,8 @@ def _about_the_model(result: PrevalenceResult, profiler: Profiler) -> Iterator[s
                 f"It was trained on {plural(len(reference.whole_rows), 'labelled author')}{where}, "
                 f"with a cross-validated accuracy of {reference.accuracy:.0%} from text."
             )
+            if HEAD_START in profiler.languages[lang].text_heads[0]:
+                yield "It also weighed the score of the toolkit's built-in model, which was trained on other corpora."
 
 
 def _without_labels(result: PrevalenceResult) -> Iterator[str]:

@@ -40,6 +40,8 @@ _FEATURE_NAMES = {
     "name": "the characters of the name",
     "first_name": "the look-up of the first name",
     "bio": "the words of the bio",
+    "pronouns": "the stated pronouns",
+    "head_start": "the built-in model",
     "faces": "the faces",
     "whole_photos": "the whole photos",
     "face_vote": "the vote of the faces",

@@ -6,6 +6,7 @@ import pandas as pd
 from gp_models.core.task import ANSWER, TEXT_ANSWER
 from gp_models.explanation import top_terms
 from gp_models.per_language import PerLanguageModel
+from gp_models.registry import HEAD_START
 from gp_models.training.out_of_fold import OutOfFold
 from pipelines.corpus.groups import Groups
 from pipelines.scoring import diagnostics, metrics
@@ -41,6 +42,7 @@ def score_folds(table: pd.DataFrame, fit: OutOfFold, model: PerLanguageModel, gr
         "scored": len(scored),
         "posts": int(posts[: len(table)].sum()),
         "with_photos": int((faces.photos > faces.unusable).sum()),
+        "head_start": HEAD_START in model.text_heads[0],
         "fusion": "learned" if model.has_learned_photos else "rule",
         "folds": accuracy_by_fold(table, bool(faces.photos.any())),
         "best_fold": best_fold(table) + 1,
@@ -72,6 +74,8 @@ def _parts_alone(
 ) -> dict[str, Proportion]:
     """The accuracy of each part of a stacked model on its own, such as `token:2`."""
     members = [model.part_name(view, part) for view, head in model.text_heads[0].items() for part in head.members]
+    # It has a figure of its own also where the saved model leaves it out.
+    members += [HEAD_START] * (fit.texts.scores.shape[2] - len(members))
     accuracies = {}
     for part in dict.fromkeys(members) if len(set(members)) > 1 else ():
         probabilities = fit.probabilities_from(np.equal(members, part), fit.texts.is_whole)

@@ -87,6 +87,7 @@ class FoldScores(Scores, Diagnostics):
     fusion: str
     folds: list[ByKind]
     best_fold: int
+    head_start: bool
     text_views: dict[str, Proportion]
     added_views: dict[str, Proportion]
     top_terms: list[Term]
