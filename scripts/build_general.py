@@ -23,6 +23,7 @@ from gp_models.saving.model_folder import profiler_files
 from gp_models.stacking.stack import Stack
 from gp_models.system.cores import one_blas_thread
 from gp_models.system.layout import MODELS
+from gp_models.training.duplicates import ItemIndex, Items, find_main_accounts
 from gp_models.training.stored_authors import StoredAuthors
 from scripts.general.card import Row, by_genre, by_length, card
 from scripts.general.fitting import fit_head
@@ -45,6 +46,7 @@ def general_files(
     """Names within the model's folder, with their contents."""
     features = "+".join(dict.fromkeys(block.features for language in languages for block in language.blocks))
     recipe = Recipe.configure("ngram", {"features": features, "min_authors": FEWEST_AUTHORS})
+    by_source = {name: _without_duplicates(authors) for name, authors in by_source.items()}
     models, summaries, genres, lengths = {}, {}, list[Row](), list[Row]()
     for language in languages:
         transfer = Transfer.of(Texts.of(language, by_source, recipe), recipe)
@@ -56,9 +58,16 @@ def general_files(
     yield SKETCH_FILE.name, Sketch.of([author for authors in by_source.values() for author in authors]).dump()
 
 
+def _without_duplicates(authors: Sequence[Author]) -> list[Author]:
+    """Some blogs appear under several ids, and would count as several users of their terms."""
+    has_text = np.array([author.has_text for author in authors])
+    main_accounts = find_main_accounts([ItemIndex(Items.of_posts(authors), "posts")], has_text)
+    return [authors[row] for row in np.unique(main_accounts) if has_text[row]]
+
+
 def _model(transfer: Transfer, recipe: Recipe) -> PerLanguageModel:
     texts = transfer.texts
-    head = fit_head(texts, np.arange(len(texts.authors)), recipe)
+    head = fit_head(texts, np.ones(len(texts.authors), bool), recipe)
     prior = np.full(len(CLASSES), 1 / len(CLASSES))
     stack = Stack(CLASSES, prior, texts.scripts, transfer.calibration(np.unique(texts.corpora)), fusion=None)
     return PerLanguageModel(recipe, texts.language.code, [{recipe.text_views[0].name: head}], {}, stack)

@@ -26,7 +26,8 @@ _SHINGLE_LETTERS = 40
 _SAMPLING_BITS = 3
 # A text of 10,000 letters then matches by collision less than once in 10,000 times.
 _HASH_BITS = 42
-_FEWEST_PER_AUTHOR, _MOST_PER_AUTHOR = 4, 14
+# An author gets a hash for each of up to ten posts. A lone post gets four.
+_MOST_POSTS, _LONE_POST_HASHES = 10, 4
 _MULTIPLIER = 0x100000001B3
 _OLDEST_FACTOR = pow(_MULTIPLIER, _SHINGLE_LETTERS, 2**64)
 _LOWER_CASE = bytes(range(256)).lower()
@@ -44,15 +45,18 @@ class Sketch(TermKeys):
 
     @classmethod
     def of(cls, authors: Sequence[Author]) -> Self:
-        by_author = [[_shingles(post) for post in author.posts if post] for author in authors]
-        distinct = [np.unique(np.concatenate(posts)) for posts in by_author if posts]
-        hashes, users = np.unique(np.concatenate(distinct), return_counts=True)
+        wholes = [np.unique(_shingles(author.posts)) for author in authors]
+        hashes, users = np.unique(np.concatenate(wholes), return_counts=True)
         shared = TermKeys(hashes[users > 1])
-        chosen = [
-            _spread_over_posts([post[~_are_among(post, shared.keys, shared.table)] for post in posts])
-            for posts in by_author
-            if posts
-        ]
+
+        def own(shingles: np.ndarray) -> np.ndarray:
+            return shingles[~_are_among(shingles, shared.keys, shared.table)]
+
+        chosen = []
+        for author, whole in zip(authors, wholes, strict=True):
+            by_post = [shingles for post in author.posts if len(shingles := own(_shingles([post])))]
+            # Where all posts are short, only shingles that span several are left.
+            chosen.append(_spread_over_posts(by_post or [own(whole)]))
         return cls(np.unique(np.concatenate(chosen)))
 
     @classmethod
@@ -65,7 +69,7 @@ class Sketch(TermKeys):
         return save({"gaps": gaps.astype(np.min_scalar_type(gaps.max(initial=0)))})
 
     def matches(self, authors: Sequence[Author]) -> np.ndarray:
-        found = (_are_among(_shingles("".join(author.posts)), self.keys, self.table).any() for author in authors)
+        found = (_are_among(_shingles(author.posts), self.keys, self.table).any() for author in authors)
         return np.fromiter(found, bool, len(authors))
 
 
@@ -76,15 +80,13 @@ def _shipped_sketch() -> Sketch:
 
 def _spread_over_posts(posts: list[np.ndarray]) -> np.ndarray:
     """A hash from each of the longest posts, so that a part of the posts is recognised too. Few posts give several."""
-    posts = sorted(filter(len, posts), key=len, reverse=True)[:_MOST_PER_AUTHOR]
-    if not posts:
-        return np.empty(0, np.uint64)
-    per_post = -(-_FEWEST_PER_AUTHOR // len(posts))
+    posts = sorted(posts, key=len, reverse=True)[:_MOST_POSTS]
+    per_post = max(1, _LONE_POST_HASHES // len(posts))
     return np.concatenate([np.unique(post)[:per_post] for post in posts])
 
 
-def _shingles(text: str) -> np.ndarray:
-    letters = text.encode("ascii", "ignore").translate(_LOWER_CASE, _NOT_LETTERS)
+def _shingles(posts: Sequence[str]) -> np.ndarray:
+    letters = "".join(posts).encode("ascii", "ignore").translate(_LOWER_CASE, _NOT_LETTERS)
     return _sampled_hashes(np.frombuffer(letters, np.uint8))
 
 

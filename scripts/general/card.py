@@ -42,8 +42,8 @@ Each corpus is scored by a model that was trained and calibrated without it. Tha
 one: without the blogs it has only chats, and in Spanish it has a single genre.
 
 Both labels count equally, so chance is .5. The calibration error is the expected one of the likelier label, in ten
-bins. "As it is" gives it at the corpus's own shares of the labels. "Centred" gives it once the corpus's own offset is
-removed, which takes labelled authors.
+bins. It is also given at the corpus's own shares of the labels, and once the corpus's lean to one label is removed,
+which takes labelled authors.
 
 {genres}
 
@@ -56,11 +56,11 @@ The same models, on the authors and on shortened copies of them.
 ## Limits
 
 - A whole genre can lean to one label: formal writing is taken for men's. "Called female" shows by how much, since it
-  should be .5. So do not count the answers to estimate a group's share of women.
+  should be .5. The probabilities are then too confident. Do not count the answers to estimate a group's share of women.
 - A few sentences say little. Use the probabilities, which take both labels as equally likely beforehand.
 - It knows two labels, and cannot recognise a non-binary author or an organisation.
-- It learned what its authors wrote about, stereotypes included. The blogs are from 2004 and before, and the Spanish
-  authors are learners and members of parliament.
+- It learned what its authors wrote about, stereotypes included. The blog corpus was published in 2006, and the
+  Spanish authors are learners and members of parliament.
 - It is for research on groups. Do not use it to decide anything about a person.
 """
 
@@ -78,7 +78,7 @@ def by_genre(transfer: Transfer) -> Iterator[Row]:
     texts = transfer.texts
     probabilities, centred = map(transfer.probabilities, (transfer.scores, transfer.centred_scores))
     for number, source in enumerate(texts.language.sources):
-        authors = texts.is_whole & (texts.corpora == number) & (texts.lengths > 0)
+        authors = texts.scored(number) & texts.is_whole
         rows = texts.balanced(authors)
         yield {
             "Left out": source.name,
@@ -86,8 +86,8 @@ def by_genre(transfer: Transfer) -> Iterator[Row]:
             "Authors": int(authors.sum()),
             "Median letters": int(np.median(texts.lengths[authors])),
             **_figures(probabilities[rows], texts.targets[rows]),
-            "As it is": _calibration_error(probabilities[authors], texts.targets[authors]),
-            "Centred": _calibration_error(centred[rows], texts.targets[rows]),
+            "At its own shares": _calibration_error(probabilities[authors], texts.targets[authors]),
+            "Without its lean": _calibration_error(centred[rows], texts.targets[rows]),
         }
 
 
@@ -95,7 +95,7 @@ def by_length(transfer: Transfer) -> Iterator[Row]:
     texts, probabilities = transfer.texts, transfer.probabilities(transfer.scores)
     for number, source in enumerate(texts.language.sources):
         for least, limit in pairwise(_LENGTHS):
-            chosen = (texts.corpora == number) & (texts.lengths >= least) & (texts.lengths < limit)
+            chosen = texts.scored(number) & (texts.lengths >= least) & (texts.lengths < limit)
             if chosen.sum() >= _FEWEST_TEXTS:
                 rows = texts.balanced(chosen)
                 yield {

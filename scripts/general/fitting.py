@@ -22,7 +22,7 @@ _WITHIN_A_POST = f"^[^{POST_END}]*$"
 
 
 def fit_head(texts: Texts, rows: np.ndarray, recipe: Recipe) -> Head:
-    """The head knows nothing of the other rows, not even their terms."""
+    """`rows` is a mask. The head knows nothing of the other rows, not even their terms."""
     blocks = texts.language.blocks
     state = {
         "classes_": CLASSES,
@@ -41,11 +41,11 @@ def member_shares(language: Language) -> np.ndarray:
 
 
 def _fit_block(texts: Texts, rows: np.ndarray, block: Block) -> dict[str, np.ndarray | Vocabulary]:
-    counts, is_whole = texts.counts.block(block.features).counted()[rows], texts.is_whole[rows]
-    row_weights, targets = texts.weights[rows], texts.targets[rows]
+    is_whole, row_weights, targets = texts.is_whole[rows], texts.weights[rows], texts.targets[rows]
     # Copies are left out here, so that a term's users are distinct authors.
-    terms = choose_vocabulary(counts[is_whole], FEWEST_AUTHORS, np.inf, block.most_terms, _WITHIN_A_POST)
-    matrix = terms.log_counts(counts)
+    counts = texts.whole_counts.term_sources()[block.features][rows[texts.is_whole]]
+    terms = choose_vocabulary(counts, FEWEST_AUTHORS, np.inf, block.most_terms, _WITHIN_A_POST)
+    matrix = terms.log_counts(texts.ngrams.block(block.features)[rows])
     by_label = (np.eye(len(CLASSES))[targets] * (row_weights * is_whole)[:, None]).astype(np.float32)
     users = (_with_values(matrix, np.ones_like(matrix.data)).T @ by_label).T
     idf = inverse_frequencies(users.sum(axis=0), by_label.sum())
@@ -86,6 +86,7 @@ def _term_vectors(matrix: sparse.csr_array, dimensions: int) -> np.ndarray:
     _, sizes, directions = randomized_svd(matrix, dimensions, n_iter=2, random_state=SEED)
     # The first direction says only how common a term is.
     vectors = normalize(directions[1:].T * np.sqrt(sizes[1:]))
+    vectors -= vectors.mean(axis=0)
     # The penalty expects rows of about unit length.
     return vectors / np.sqrt(np.mean(row_norms(matrix @ vectors, squared=True)))
 

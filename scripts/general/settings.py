@@ -6,8 +6,6 @@ from dataclasses import dataclass
 FEWEST_AUTHORS = 25
 # Of each author. A few very long ones would otherwise take much of the time.
 MOST_CHARACTERS = 16_000
-# The weight of all shortened copies in training, relative to that of the whole authors.
-COPY_WEIGHT = 0.3
 SEED = 0
 
 
@@ -51,17 +49,20 @@ class Block:
 
 @dataclass(frozen=True)
 class Language:
+    """`first_person` is a pattern that marks a sentence about its writer, if pronouns do that in this language."""
+
     code: str
     name: str
     sources: tuple[Source, ...]
     blocks: tuple[Block, ...]
+    first_person: str | None = None
 
 
 _ENGLISH_MEMBERS = {
-    "tfidf": Member(penalty=5, idf_power=1.25),
-    "contrast": Member(penalty=12, idf_power=0.75, contrast_power=0.75),
+    "tfidf": Member(penalty=4, idf_power=1.5),
+    "contrast": Member(penalty=10, idf_power=0.75, contrast_power=0.75),
 }
-_TOPICS = Member(penalty=10, idf_power=1.25, topics=150, share=2)
+_TOPICS = Member(penalty=18, idf_power=1.25, topics=150, share=3)
 _SPANISH_MEMBERS = {"contrast": Member(penalty=12, idf_power=0.75, contrast_power=1.25, smoothing=20)}
 
 ENGLISH = Language(
@@ -91,8 +92,9 @@ ENGLISH = Language(
     (
         Block("token:1", 30_000, _ENGLISH_MEMBERS | {"centroid": _TOPICS}),
         Block("token:2", 50_000, _ENGLISH_MEMBERS),
-        Block("lower:4-5", 50_000, _ENGLISH_MEMBERS),
+        Block("lower:4-5", 46_000, _ENGLISH_MEMBERS),
     ),
+    first_person=r"\b(i|im|me|my)\b",
 )
 SPANISH = Language(
     "es",

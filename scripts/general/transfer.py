@@ -30,7 +30,7 @@ class Transfer:
     @classmethod
     def of(cls, texts: Texts, recipe: Recipe) -> Self:
         def score(training: np.ndarray, left_out: np.ndarray) -> np.ndarray:
-            return fit_head(texts, training, recipe).scores(texts.counts[left_out])
+            return fit_head(texts, training, recipe).scores(texts.ngrams[left_out])
 
         return cls(texts, cross_fit(texts.corpora, score))
 
@@ -40,7 +40,7 @@ class Transfer:
         No offset is fitted. Each corpus has its own, of either sign, and none of them predicts a new genre's.
         """
         texts, shares = self.texts, member_shares(self.texts.language)
-        rows = np.concatenate([texts.balanced(texts.corpora == corpus, _CALIBRATION_ROWS) for corpus in corpora])
+        rows = np.concatenate([texts.balanced(texts.scored(corpus), _CALIBRATION_ROWS) for corpus in corpora])
         scores = (self.centred_scores[rows] @ shares)[:, :, None]
         held_out = HeldOutScores(scores, texts.lengths[rows], texts.targets[rows], texts.is_whole[rows])
         calibration = Calibration.fit(held_out, np.ones((1, 1)), keep_labels=True)
@@ -55,7 +55,7 @@ class Transfer:
         texts, margins = self.texts, self.scores[:, 1] - self.scores[:, 0]
         design = np.vander(np.log1p(texts.lengths), 2)
         for corpus in np.unique(texts.corpora):
-            rows = texts.balanced(own := texts.corpora == corpus)
+            rows, own = texts.balanced(texts.scored(corpus)), texts.corpora == corpus
             margins[own] -= design[own] @ np.linalg.lstsq(design[rows], margins[rows])[0]
         return margins_by_label(margins[:, None])
 
@@ -71,15 +71,19 @@ class Transfer:
     def reference(self) -> Reference:
         """For a sample of the authors, with their copies. A corpus takes the place of a fold."""
         texts = self.texts
-        has_text = texts.lengths > 0
-        by_corpus = [texts.is_whole & has_text & (texts.corpora == corpus) for corpus in np.unique(texts.corpora)]
-        sample = np.concatenate([texts.balanced(authors, _REFERENCE_AUTHORS) for authors in by_corpus])
+        by_corpus = list(map(texts.scored, np.unique(texts.corpora)))
+        sample = np.concatenate([texts.balanced(rows & texts.is_whole, _REFERENCE_AUTHORS) for rows in by_corpus])
         # Shuffled, so that the saved rows do not follow the authors' order in their corpus.
         owners = np.random.default_rng(SEED).permutation(texts.is_whole.sum())[texts.owners]
-        rows = np.flatnonzero(np.isin(texts.owners, sample) & has_text)
+        rows = np.flatnonzero(np.isin(texts.owners, sample) & np.any(by_corpus, axis=0))
         rows = rows[np.argsort(owners[rows], kind="stable")]
         sizes = np.array([size_in_posts(texts.authors[row], texts.authors[texts.owners[row]]) for row in rows])
         post_length = float(np.median((texts.lengths[rows] / sizes)[texts.is_whole[rows]]))
-        numbers = np.unique(owners[rows], return_inverse=True)[1]
-        probabilities = self.probabilities(self.scores)[rows]
-        return Reference(probabilities, sizes, texts.targets[rows], numbers, texts.corpora[rows], post_length)
+        return Reference(
+            probabilities=self.probabilities(self.scores)[rows].astype(np.float32),
+            sizes=sizes.astype(np.float32),
+            targets=texts.targets[rows].astype(np.int16),
+            owners=np.unique(owners[rows], return_inverse=True)[1].astype(np.int16),
+            folds=texts.corpora[rows].astype(np.int16),
+            post_length=post_length,
+        )
