@@ -59,10 +59,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, samples: Iterable[Sample]) -> np.ndarray:
         check_is_fitted(self)
         authors = self._authors(samples)
-        features = {view.name: view.extractor().extract(authors, Pretrained()) for view in self.recipe_.text_views}
         if not self.stacked_:
+            features = {view.name: view.extractor().extract(authors, Pretrained()) for view in self.recipe_.text_views}
             return self.recipe_.uncalibrated([head.scores(features[view]) for view, head in self.heads_.items()])
-        text = self.stacked_.score_text(authors, features)
+        text = self.stacked_.score_text(authors, self.stacked_.extract(authors, Pretrained()))
         return np.where(text.lengths[:, None] > 0, text.probabilities, self.stacked_.stack.prior)
 
     def predict(self, samples: Iterable[Sample]) -> np.ndarray:
@@ -75,7 +75,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         main_accounts = find_main_accounts([ItemIndex(Items.of_posts(authors), "posts")], has_text)
         if (folds := min(_FOLDS, runner_up_label_count(targets, main_accounts, has_text))) < 2:
             return None
-        data = TrainingSet.in_folds(self._lang, authors, targets, main_accounts, folds, self.seed)
+        data = TrainingSet.in_folds(self._lang, authors, self.classes_[targets], main_accounts, folds, self.seed)
         data = data.with_shortened_copies(recipe.copies, self.seed)
         refit = data.split.refit
         fitted = {

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,10 +22,10 @@ from gp_models.pretrained.outputs import Embed, PhotoResults, Pretrained
 from gp_models.pretrained.photos import PhotoResult, PhotoSettings, read_photo
 from gp_models.profiles.pronouns import stated_pronouns
 from gp_models.recipe import Recipe
+from gp_models.routing import Router
 from gp_models.stacking.answers import Answers, Evidence
 from gp_models.stacking.overrides import without_guesses_against
 from gp_models.system.files import PathLike, batched
-from gp_models.text.language import identify_languages
 
 if TYPE_CHECKING:
     from gp_models.photos.analyzer import PhotoAnalyzer
@@ -108,27 +107,16 @@ class Profiler:
         """Notes in a table of predictions which authors are read by the models of these languages."""
         if not unlike_languages:
             return table
-        model_of = {lang: self._model_language(lang) for lang in table["lang"].unique()}
+        model_of = {lang: self._router.model_for(lang) for lang in table["lang"].unique()}
         return with_unlike_notes(table, table["lang"].map(model_of).isin(unlike_languages))
 
     def with_languages(self, authors: Sequence[Author]) -> list[Author]:
         """The authors, each untagged one under the language that is identified in their posts."""
-        has_untagged_model = UNKNOWN_LANGUAGE in self.languages
-        # A tag such as "english" says nothing to a model that knows its languages only by their codes.
-        rows = [
-            row
-            for row, author in enumerate(authors)
-            if author.lang == UNKNOWN_LANGUAGE or (has_untagged_model and not self.serves(author))
-        ]
-        tagged = list(authors)
-        for row, lang in zip(rows, identify_languages([authors[row] for row in rows], self.languages), strict=True):
-            if lang != UNKNOWN_LANGUAGE:
-                tagged[row] = replace(authors[row], lang=self._tag_for(lang))
-        return tagged
+        return self._router.tagged(authors)
 
     def by_language(self, authors: Sequence[Author]) -> dict[str, np.ndarray]:
         """The rows that each language's model serves. Those that none does are missing."""
-        langs = np.array([self._model_language(author.lang) or "" for author in authors])
+        langs = np.array([self._router.model_for(author.lang) or "" for author in authors])
         return {str(lang): np.flatnonzero(langs == lang) for lang in np.unique(langs) if lang}
 
     def pretrained(self, photos: PhotoResults | None = None) -> Pretrained:
@@ -157,42 +145,20 @@ class Profiler:
         return {}
 
     def serves(self, author: Author) -> bool:
-        return self._model_language(author.lang) is not None
+        return self._router.model_for(author.lang) is not None
 
     def language_for(self, author: Author) -> str:
         """Which of the models serves an author. Ask `serves` first."""
-        if (lang := self._model_language(author.lang)) is None:
+        if (lang := self._router.model_for(author.lang)) is None:
             raise InputError(f"Author {author.id} has {self.why_not_served(author)}.")
         return lang
 
     def why_not_served(self, author: Author) -> str:
-        named = (self._written_in(lang) if lang == UNKNOWN_LANGUAGE else [lang] for lang in self.languages)
-        known = ", ".join(dict.fromkeys(chain.from_iterable(named)))
-        if author.lang == UNKNOWN_LANGUAGE:
-            return f"too little text to tell the language, which --lang can name ({known})"
-        return f"a language that the model lacks ({author.lang}, while it knows {known})"
+        return self._router.why_none(author.lang)
 
-    def _model_language(self, lang: str) -> str | None:
-        """A single model also fits an author of unknown language, and an untagged one the languages that it saw."""
-        if lang in self.languages:
-            return lang
-        if len(self.languages) > 1:
-            return None
-        (only,) = self.languages
-        fits_untagged = only == UNKNOWN_LANGUAGE and lang in (self._written_in(only) or [lang])
-        return only if lang == UNKNOWN_LANGUAGE or fits_untagged else None
-
-    def _tag_for(self, identified: str) -> str:
-        """A model may go by another name than its language's code. If it never saw any, it is left to decide."""
-        if identified in self.languages:
-            return identified
-        writers = (lang for lang in self.languages if identified in self._written_in(lang))
-        is_any = len(self.languages) == 1 and not self._written_in(next(iter(self.languages)))
-        return next(writers, UNKNOWN_LANGUAGE if is_any else identified)
-
-    def _written_in(self, lang: str) -> Sequence[str]:
-        """Where none was identified or recorded, a two-letter tag is taken at its word."""
-        return self.training[lang].written_in or ([lang] if len(lang) == 2 else [])
+    @property
+    def _router(self) -> Router:
+        return Router(self.training)
 
     def _with_profiles(self, authors: Sequence[Author], answers: Answers) -> Answers:
         return without_guesses_against(answers, np.array(stated_pronouns(authors)))

@@ -35,9 +35,11 @@ def identify_languages(authors: Sequence[Author], expected: Collection[str] = ()
 
 
 def _identify(posts: Sequence[str], detector: gcld3.NNetLanguageIdentifier, expected: Collection[str]) -> str:
-    result = detector.FindLanguage(text := _sample(posts, _SMALL_SAMPLE))
-    if result.probability < max(_SURE, _least_probability(text)):
-        if (longer := _sample(posts, _LARGE_SAMPLE)) != text:
+    result = detector.FindLanguage(text := sample_of(posts, _SMALL_SAMPLE))
+    # An unexpected language costs its author their answer, so it always gets the second look.
+    is_unexpected = bool(expected) and result.language not in expected
+    if is_unexpected or result.probability < max(_SURE, _least_probability(text)):
+        if (longer := sample_of(posts)) != text:
             result = detector.FindLanguage(longer)
         if result.probability < _least_probability(longer) and result.language not in expected:
             return UNKNOWN_LANGUAGE
@@ -46,7 +48,7 @@ def _identify(posts: Sequence[str], detector: gcld3.NNetLanguageIdentifier, expe
     return _ISO_CODES.get(code, code)
 
 
-def _sample(posts: Sequence[str], pieces: int) -> str:
+def sample_of(posts: Sequence[str], pieces: int = _LARGE_SAMPLE) -> str:
     """The openings of evenly spaced posts, without links and mentions. Fewer posts give longer pieces."""
     if not (count := min(pieces, len(posts))):
         return ""

@@ -1,7 +1,7 @@
 """`train` and `tune`: features, the search, the folds, the stack and saving."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -112,9 +112,7 @@ class _Training:
             used.identity(options.weights) for data in self.training_sets for used in encoders_of(recipe, data.lang)
         ]
         option_values = options.folds, options.seed, options.detector, options.remark
-        # The default task and a head start that is off are left out, so that release 0.1.0's fingerprints still match.
-        settings = {key: value for key, value in recipe.settings.items() if (key, value) != ("head_start", False)}
-        recipe = replace(recipe, settings=settings)
+        # The default task is left out, so that the fingerprints of release 0.1.0 still match.
         task = () if self.corpus.source.task.is_gender else (self.corpus.source.task,)
         return fingerprint(texts, photos, encoders, recipe, option_values, self.space, self.trials, groups, *task)
 

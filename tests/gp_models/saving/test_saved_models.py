@@ -30,7 +30,8 @@ def test_a_released_model_gives_the_answers_of_its_day(name):
 @pytest.mark.parametrize("name", ANSWERS["p_female"])
 def test_a_released_model_opens_whole_and_can_be_saved_in_todays_format(name, tmp_path):
     old = gp_models.load(RELEASED / name)
-    assert old.recipe.settings == json.loads((RELEASED / name / "models/profiler.json").read_bytes())["settings"]
+    saved_settings = json.loads((RELEASED / name / "models/profiler.json").read_bytes())["settings"]
+    assert old.recipe.settings == saved_settings | {"head_start": False}
     new = gp_models.load(save_profiler(old, tmp_path))
     pd.testing.assert_frame_equal(new.predict(AUTHORS), old.predict(AUTHORS), check_exact=True)
     assert dump([new.training, new.languages["lt"].stack]) == dump([old.training, old.languages["lt"].stack])

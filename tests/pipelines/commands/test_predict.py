@@ -50,16 +50,16 @@ def test_a_model_trained_without_photos_uses_the_vote_and_the_rule(tmp_path):
     assert row["note"] == "the photos overruled an unsure text score; unusable photos: 1"
 
 
-@pytest.mark.parametrize(("lang", "reason"), [("lt", "the model lacks (lt"), ("und", "needs one of: ar, en")])
+@pytest.mark.parametrize(("lang", "reason"), [("lt", "the model lacks (lt"), ("und", "too little text to tell")])
 def test_a_language_that_the_model_lacks_is_undetermined(run, tmp_path, lang, reason):
-    authors = [NEW[0], replace(NEW[1], lang=lang), NEW[-1]]
+    authors = [NEW[0], replace(NEW[1], lang=lang, posts=("12 ?",)), NEW[-1]]
     result = pipelines.predict(run, authors, tmp_path / "out.parquet", prior={"female": 0.2})
     table = pd.read_parquet(tmp_path / "out.parquet")
     assert table[["lang", "gender"]].to_numpy().tolist() == [["en", "female"], [lang, ""], ["ar", "male"]]
     assert (table["gender_text"][1], table["p_female"][1]) == ("", pytest.approx(0.2))
     assert reason in table["note"][1]
     assert result["undetermined"] == 1
-    assert result["problems"] == [f"Authors who are undetermined for {table['note'][1]}: 1 (en-0001)"]
+    assert result["problems"] == [f"Authors whose text is undetermined for {table['note'][1]}: 1 (en-0001)"]
     assert pipelines.predict(run, authors, tmp_path / "pan", format="pan")["undetermined"] == 1
     assert (tmp_path / "pan" / lang / "en-0001.xml").is_file()
     model = gp_models.load(run)
@@ -67,10 +67,13 @@ def test_a_language_that_the_model_lacks_is_undetermined(run, tmp_path, lang, re
     assert {name: rows.tolist() for name, rows in model.by_language(authors).items()} == {"en": [0], "ar": [2]}
 
 
-def test_a_corpus_that_names_no_language_needs_lang_where_the_model_has_several(run, tmp_path):
-    with pytest.raises(InputError, match="Pass --lang with one of: ar, en"):
-        pipelines.predict(run, [replace(each, lang="und") for each in NEW], tmp_path / "out.csv")
-    assert not list(tmp_path.iterdir())
+def test_a_corpus_that_names_no_language_gets_the_answers_of_one_that_does(run, tmp_path):
+    untagged = [replace(each, lang="und") for each in NEW]
+    for name, authors in ("tagged", NEW), ("untagged", untagged):
+        pipelines.predict(run, authors, tmp_path / f"{name}.csv")
+    assert (tmp_path / "untagged.csv").read_bytes() == (tmp_path / "tagged.csv").read_bytes()
+    pipelines.predict(run, untagged, tmp_path / "pan", format="pan")
+    assert all((tmp_path / "pan" / each.lang / f"{each.id}.xml").is_file() for each in NEW)
 
 
 @pytest.mark.parametrize(
