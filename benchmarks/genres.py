@@ -2,9 +2,11 @@
 
 import tempfile
 
+import gp_models
 import pipelines
 from benchmarks.common import CORPORA, data, record
 from benchmarks.held_out import held_out
+from gp_models.estimates.corpus_likeness import NOTE
 
 
 def main():
@@ -18,6 +20,7 @@ def main():
                 own["own_model"] = pipelines.train(authors, folder).metrics["languages"][lang]["accuracy"]["text"]
         scores = pipelines.evaluate(run, authors)["languages"][lang]
         figures = {"baseline": scores["majority_baseline"], "accuracy": scores["accuracy"]["text"], **scores["recall"]}
+        own["said_unlike"] = gp_models.load(run).predict(authors)["note"].str.contains(NOTE).any()
         rows.append(
             {"corpus": corpus, "lang": lang, **figures, "calibration_error": scores["calibration"]["error"], **own}
         )

@@ -84,6 +84,8 @@ def show_comparison(result: "ComparisonResult") -> None:
 
 def show_predictions(result: "PredictionResult") -> None:
     _show_table([["Answer", "Authors"], *result["labels"].items(), ["undetermined", result["undetermined"]]])
+    if result["unlike_training"]:
+        show_line("This corpus is unlike the training one, so its answers from text may be far off.")
     show_line(f"Wrote {result['output']}")
 
 
