@@ -16,7 +16,8 @@ _RELATIVE_SPREAD, _LEAST_SPREAD = 0.15, 1e-3
 _EPSILON = 1e-6
 # The gain in log-likelihood for which a head start is kept: more than chance gives in one corpus of forty, and worth
 # a tenth of a point of accuracy. Very few authors cannot show that much, and need it most.
-_LEAST_GAIN, _LEAST_GAIN_PER_AUTHOR, _FEW_AUTHORS = 2.0, 0.002, 50
+_LEAST_GAIN, _LEAST_GAIN_PER_AUTHOR, _FEW_AUTHORS = 2.0, 0.002, 100
+_AUTHORS_FOR_FREE_WEIGHTS = 300
 
 
 @dataclass(frozen=True)
@@ -98,18 +99,19 @@ def _weights_with_head_start(
     texts: HeldOutScores, blends: np.ndarray, base: np.ndarray, keep_labels: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     own_weights, own_intercept = _member_weights(texts.of_members(slice(-1)), blends[:-1, :-1], base, keep_labels)
-    without, with_it = (np.append(own_weights, 0), own_intercept), _member_weights(texts, blends, base, keep_labels)
+    without, authors = (np.append(own_weights, 0), own_intercept), len(texts.targets)
+    # A strong head start would widen the prior on the own members' weights, which few authors cannot fix.
+    with_it = _member_weights(texts, blends, base, keep_labels, freedom=min(1, authors / _AUTHORS_FOR_FREE_WEIGHTS))
     before, after = (
         log_loss(softmax(texts.scores @ weights + intercept + base), texts.targets)
         for weights, intercept in (without, with_it)
     )
-    authors = len(texts.targets)
     least_gain = min(_LEAST_GAIN, _LEAST_GAIN * authors / _FEW_AUTHORS) + _LEAST_GAIN_PER_AUTHOR * authors
     return with_it if before - after >= least_gain and with_it[0][-1] > 0 else without
 
 
 def _member_weights(
-    texts: HeldOutScores, blends: np.ndarray, base: np.ndarray, keep_labels: bool
+    texts: HeldOutScores, blends: np.ndarray, base: np.ndarray, keep_labels: bool, freedom: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fits a mixture of the blends, then each member's departure from it under a ridge prior.
 
@@ -126,7 +128,7 @@ def _member_weights(
     mixture, intercept = fit_weights(terms, texts.targets, base)
     if keep_labels:
         return blends @ mixture, intercept
-    spread = _RELATIVE_SPREAD * 2 * (scores @ blends @ mixture).std() + _LEAST_SPREAD
+    spread = freedom * _RELATIVE_SPREAD * 2 * (scores @ blends @ mixture).std() + _LEAST_SPREAD
     mixture, intercept, departures = fit_weights([*terms, Term(scores @ members, spread)], texts.targets, base)
     return blends @ mixture + members @ departures, intercept
 
