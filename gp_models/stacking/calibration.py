@@ -98,16 +98,20 @@ class Calibration:
 def _weights_with_head_start(
     texts: HeldOutScores, blends: np.ndarray, base: np.ndarray, keep_labels: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    own_weights, own_intercept = _member_weights(texts.of_members(slice(-1)), blends[:-1, :-1], base, keep_labels)
-    without, authors = (np.append(own_weights, 0), own_intercept), len(texts.targets)
+    def fit(members: slice, freedom: float) -> tuple[np.ndarray, np.ndarray, float]:
+        own = texts.of_members(members)
+        weights, intercept = _member_weights(own, blends[members, members], base, keep_labels, freedom)
+        return weights, intercept, log_loss(softmax(own.scores @ weights + intercept + base), own.targets)
+
+    authors, without_it = len(texts.targets), slice(-1)
     # A strong head start would widen the prior on the own members' weights, which few authors cannot fix.
-    with_it = _member_weights(texts, blends, base, keep_labels, freedom=min(1, authors / _AUTHORS_FOR_FREE_WEIGHTS))
-    before, after = (
-        log_loss(softmax(texts.scores @ weights + intercept + base), texts.targets)
-        for weights, intercept in (without, with_it)
-    )
-    least_gain = min(_LEAST_GAIN, _LEAST_GAIN * authors / _FEW_AUTHORS) + _LEAST_GAIN_PER_AUTHOR * authors
-    return with_it if before - after >= least_gain and with_it[0][-1] > 0 else without
+    freedom = min(1, authors / _AUTHORS_FOR_FREE_WEIGHTS)
+    weights, intercept, loss = fit(slice(None), freedom)
+    least_gain = _LEAST_GAIN * min(1, authors / _FEW_AUTHORS) + _LEAST_GAIN_PER_AUTHOR * authors
+    if weights[-1] > 0 and fit(without_it, freedom)[2] - loss >= least_gain:
+        return weights, intercept
+    weights, intercept, _ = fit(without_it, 1)
+    return np.append(weights, 0), intercept
 
 
 def _member_weights(
