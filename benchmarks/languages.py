@@ -1,13 +1,13 @@
-"""Language identification on authors whose language is known: `python -m benchmarks.languages`."""
+"""The languages that `general` gives to untagged authors: `python -m benchmarks.languages`."""
 
 import time
 from dataclasses import replace
 
 import numpy as np
 
+import gp_models
 from benchmarks.common import data, record
 from gp_models.core.author import UNKNOWN_LANGUAGE
-from gp_models.text.language import identify_languages
 from pipelines.corpus import as_corpus
 
 # Each corpus's language, where its files do not name it.
@@ -22,8 +22,9 @@ CORPORA = {
 
 
 def measure(authors, truth):
+    untagged, general = [replace(author, lang=UNKNOWN_LANGUAGE) for author in authors], gp_models.load("general")
     started = time.process_time()
-    found = np.array(identify_languages(authors))
+    found = np.array([author.lang for author in general.with_languages(untagged)])
     elapsed = time.process_time() - started
     right, undetermined = found == truth, found == UNKNOWN_LANGUAGE
     shares = {"right": right.mean(), "wrong": (~right & ~undetermined).mean(), "und": undetermined.mean()}

@@ -1,7 +1,8 @@
 """Every command and Python entry point, beside its peer or floor: `python -m benchmarks.speed [PART ...]`.
 
-The parts are `peer`, `models`, `commands` and `tune`. The small input is 70 short texts. The large ones are generated,
-so nothing was tuned to them. A command's floor is Python starting and reading the same table with pandas.
+The parts are `peer`, `models`, `commands`, `profiles` and `tune`. The small input is 70 short texts. The large ones are
+generated, so nothing was tuned to them.
+A command's floor is Python starting and reading the same table with pandas.
 """
 
 import subprocess
@@ -137,6 +138,23 @@ def commands(scratch):
             yield {"command": name, "input": size, "seconds": run_command(*arguments).seconds, "floor": least}
 
 
+def profiles(scratch):
+    """`predict general` with names, bios and languages to identify, beside the same table without."""
+    accounts = pd.read_json(data("corpora", "profiles.jsonl"), lines=True)
+    for authors, posts in (3000, 100), (20_000, 100), (100_000, 10):
+        table = pd.read_csv(large_corpus(authors, posts), keep_default_na=False)
+        rounds, rows = np.divmod(table["author"].factorize()[0], len(accounts))
+        # Each name is made distinct, since equal ones are looked up once.
+        table["name"] = accounts["name"].to_numpy()[rows] + rounds.astype(str)
+        table["bio"] = accounts["bio"].to_numpy()[rows]
+        table.to_csv(file := scratch / "posts.csv", index=False)
+        predict = partial(run_command, "predict", "general", file, "-o", scratch / "out.csv")
+        without, with_them = (
+            quickest(predict, *options, rounds=2) for options in (["--no-profile", "--lang", "en"], [])
+        )
+        yield {"authors": authors, "posts": posts, "without": without, "with": with_them, "ratio": with_them / without}
+
+
 def tune(scratch):
     """Forty trials, beside the defaults on the same unsearched authors and the same folds."""
     english = data("pan18", "en")
@@ -156,7 +174,7 @@ def tune(scratch):
 
 
 def main():
-    parts = {part.__name__: part for part in (peer, models, commands, tune)}
+    parts = {part.__name__: part for part in (peer, models, commands, profiles, tune)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             record(f"speed_{name}", list(parts[name](Path(scratch))))
