@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
 
 import pipelines
 from benchmarks.common import data, record
@@ -11,10 +12,12 @@ from gp_models.general import FOLDER
 from gp_models.general.seen import was_trained_on
 from scripts.build_general import read_sources
 
+WITHOUT_STOP_WORDS = CountVectorizer(stop_words="english").build_analyzer()
 # Shapes in which a researcher may hold a training author's posts.
 SHAPES = {
     "whole": lambda posts: posts,
     "one cell, in upper case": lambda posts: ["\n\n".join(posts).upper()],
+    "without stop words": lambda posts: [" ".join(WITHOUT_STOP_WORDS(post)) for post in posts],
     "every other post": lambda posts: posts[::2],
     "first post": lambda posts: posts[:1],
     "first 1,000 characters": lambda posts: [" ".join(posts)[:1000]],

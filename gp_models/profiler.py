@@ -154,7 +154,7 @@ class Profiler:
         return lang
 
     def why_not_served(self, author: Author) -> str:
-        return self._router.why_none(author.lang)
+        return self._router.why_none(author.lang) if author.has_text or author.lang != UNKNOWN_LANGUAGE else "no text"
 
     @property
     def _router(self) -> Router:
@@ -176,6 +176,8 @@ class Profiler:
 
     def _checked_prior(self, given: Mapping[str, float]) -> dict[str, float]:
         """The shares, under the model's own spelling of each label."""
+        if not isinstance(given, Mapping):
+            raise InputError(f'In Python, the prior is a dict such as {{"female": 0.3}}, not {given!r}.')
         meanings, prior = parse_labels(map(str, given)), dict[str, float]()
         for name, share in given.items():
             label = name if name in self.labels else meanings[str(name)]

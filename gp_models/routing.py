@@ -37,7 +37,7 @@ class Router:
         named = (self._written_in(name) if name == UNKNOWN_LANGUAGE else [name] for name in self.training)
         known = ", ".join(dict.fromkeys(chain.from_iterable(named)))
         if lang == UNKNOWN_LANGUAGE:
-            return f"too little text to tell the language, which --lang can name ({known})"
+            return "too little text to tell the language"
         return f"a language that the model lacks ({lang}, while it knows {known})"
 
     def tagged(self, authors: Sequence[Author]) -> list[Author]:
@@ -56,6 +56,8 @@ class Router:
         if refused := [row for row in rows if not self.model_for(tags.get(row, authors[row].lang))]:
             by_words = self._by_common_words([authors[row] for row in refused])
             tags |= {row: name for row, name in zip(refused, by_words, strict=True) if name}
+        # An author keeps their own tag unless another finds them a model.
+        tags = {row: tag for row, tag in tags.items() if authors[row].lang == UNKNOWN_LANGUAGE or self.model_for(tag)}
         return [
             author if tags.get(row, author.lang) == author.lang else replace(author, lang=tags[row])
             for row, author in enumerate(authors)

@@ -27,7 +27,7 @@ from gp_models.training.duplicates import ItemIndex, Items, find_main_accounts
 from gp_models.training.stored_authors import StoredAuthors
 from scripts.general.card import Row, by_genre, by_length, card
 from scripts.general.fitting import fit_head
-from scripts.general.settings import FEWEST_AUTHORS, LANGUAGES, SEED, Language
+from scripts.general.settings import FEWEST_AUTHORS, LANGUAGES, SEED, STOP_WORDS, Language
 from scripts.general.texts import CLASSES, Texts
 from scripts.general.transfer import Transfer
 
@@ -55,7 +55,8 @@ def general_files(
         lengths += by_length(transfer)
     yield from profiler_files(Profiler(recipe, Task(), models, summaries, PhotoSettings.default(has_gpu=False), SEED))
     yield f"{MODELS}/README.md", card(genres, lengths).encode()
-    yield SKETCH_FILE.name, Sketch.of([author for authors in by_source.values() for author in authors]).dump()
+    everyone = [author for authors in by_source.values() for author in authors]
+    yield SKETCH_FILE.name, Sketch.of(everyone, STOP_WORDS).dump()
 
 
 def _without_duplicates(authors: Sequence[Author]) -> list[Author]:

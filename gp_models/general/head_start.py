@@ -21,8 +21,8 @@ from gp_models.view import Cues, Extractor, Features, Head, View
 
 # A model of more authors than this has nothing to learn from `general`, so the time to score them is saved.
 _MOST_AUTHORS = 10_000
-# Past this share, the corpus is one of `general`'s own, and its unrecognised authors may be in-sample too.
-_MOST_RECOGNISED = 0.2
+# More than chance would match. The corpus then draws on `general`'s own, and unrecognised authors may be in-sample too.
+_MOST_RECOGNISED, _MOST_RECOGNISED_SHARE = 1, 0.01
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,8 @@ class HeadStartHead(Head[HeadStartFeatures]):
 
     def cues(self, weights: np.ndarray, features: HeadStartFeatures | None = None) -> Iterator[Cues]:
         if features is None or features.is_new[0]:
-            yield from self._ngram.cues(weights * self._weights, features.ngrams if features else None)
+            for cues in self._ngram.cues(weights * self._weights, features.ngrams if features else None):
+                yield replace(cues, part=self.members[0])
 
 
 HEAD_START = View(
@@ -116,6 +117,6 @@ def head_start_for(data: TrainingSet, recipe: Recipe) -> HeadStart | None:
         is_new.append(features.is_new)
     # A shortened copy may hold none of the passages by which its author is recognised.
     is_new_author = np.concatenate(is_new)[data.split.row_authors]
-    if np.mean(~is_new_author) > _MOST_RECOGNISED:
+    if np.sum(~is_new_author[: len(data.authors)]) > max(_MOST_RECOGNISED, _MOST_RECOGNISED_SHARE * len(data.authors)):
         return None
     return HeadStart(head, np.concatenate(scores) * is_new_author[:, None, None])

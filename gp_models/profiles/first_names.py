@@ -39,6 +39,40 @@ _GENDERED_NOUN = re.compile(
     r"|(?:boy|guy|dude|daddy|uncle)\b|\b(?:dad|man|bro|papa|king|chico)\b"
 )
 _NEUTRAL_TITLES = {"dr", "prof", "professor", "rev", "sr", "hon", "rt", "sen", "rep", "dj", "coach", "chef"}
+# Before a first name and a surname, these are titles too.
+_TITLES_OR_NAMES = {
+    *("dean", "bishop", "major", "pastor", "judge", "justice", "mayor", "captain", "general", "colonel", "sergeant"),
+    *(
+        "senator",
+        "governor",
+        "councillor",
+        "cllr",
+        "reverend",
+        "rabbi",
+        "canon",
+        "deacon",
+        "doctor",
+        "nurse",
+        "officer",
+    ),
+}
+_PLACEHOLDERS = {
+    "unknown",
+    "anonymous",
+    "anon",
+    "deleted",
+    "deleted account",
+    "none",
+    "null",
+    "nan",
+    "na",
+    "user",
+    "guest",
+}
+_WITH_TWO_SURNAMES = "es", "ca", "gl", "pt"
+_OF_SOMEONE = re.compile(r" (?:of|to) .*", re.IGNORECASE)
+# "MS Dhoni" is no Ms.
+_INITIALS = re.compile(r"[A-Z]{2} .*[a-z]")
 # Whoever writes Mx asks not to be read as either.
 _NONBINARY_TITLE = "mx"
 # Words that are common surnames too, such as Church and Hall, are left out.
@@ -86,16 +120,28 @@ def name_log_odds(names: Sequence[str], lang: str) -> np.ndarray:
 
 def _log_odds(name: str, lang: str, lexicon: Lexicon) -> float:
     """0 where it says nothing, as in the functions below."""
-    spelled = name_words(_first_name_first(name, lexicon))
+    by_turned = _log_odds_in_order(_first_name_first(name, lexicon), name, lang, lexicon)
+    before, comma, _ = name.partition(",")
+    # "Mike Jones, Virginia" may as well be a name and a place. Only where two surnames are usual is it clear.
+    if comma and is_full_name(before) and lang not in _WITH_TWO_SURNAMES:
+        return 0 if _log_odds_in_order(before, before, lang, lexicon) * by_turned < 0 else by_turned
+    return by_turned
+
+
+def _log_odds_in_order(in_order: str, name: str, lang: str, lexicon: Lexicon) -> float:
+    # In "Mom of Jack", the name is someone else's.
+    spelled = name_words(_OF_SOMEONE.sub("", in_order))
     words = [_STRETCHED.sub(r"\1", in_ascii(word)) for word in spelled]
-    if not words or words[0] == _NONBINARY_TITLE or _ORGANISATION.search(" ".join(words)):
+    if not words or words[0] == _NONBINARY_TITLE or " ".join(words) in _PLACEHOLDERS:
+        return 0
+    if _ORGANISATION.search(" ".join(map(in_ascii, name_words(name)))):
         return 0
     form = _FULL_NAME if is_full_name(name) or "," in name else _HANDLE
     if form is _FULL_NAME and _NOT_ONE_PERSON.search(name):
         return 0
-    while len(words) > 1 and words[0] in _NEUTRAL_TITLES:
+    while (len(words) > 1 and words[0] in _NEUTRAL_TITLES) or (len(words) > 2 and words[0] in _TITLES_OR_NAMES):
         words, spelled = words[1:], spelled[1:]
-    if len(words) > 1 and words[0] in _TITLES:
+    if len(words) > 1 and words[0] in _TITLES and not _INITIALS.match(name):
         # What follows may be a surname, as in Mrs James.
         return _TITLES[words[0]] * _TITLE_LOG_ODDS
     by_noun = _by_noun(words) if form is _HANDLE else 0

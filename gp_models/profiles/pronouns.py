@@ -40,14 +40,21 @@ _KNOWN = "|".join(sorted({*_PLAIN, *_FURTHER}.union(*(forms for _, forms in _PRO
 # After "he/him" or "she/her", other signs than a slash may add a pronoun, as in "she/her + they".
 _SLASHED = re.compile(rf"\b(?:{_KNOWN})(?: ?[/|\\] ?(?:{_KNOWN})\b)+(?:(?: ?[+&,] ?| or )they\b(?![ '’]\w))?")
 # Without a slash, only what no sentence has: "she her", "they-them", "he, him".
-_UNSLASHED = re.compile(r"\b(?:she[ ,.·•_-]+her|he[ ,.·•_-]+him|they[ ,.·•_-]+them|s?he[ _-]they)\b(?! \w)")
+_UNSLASHED = re.compile(
+    r"\b(?:she[ ,.·•_-]+her|he[ ,.·•_-]+him|they[ ,.·•_-]+them|s?he(?:[ _-]| ?[&+] ?| or )they)\b(?! \w)"
+)
 _NAMED = re.compile(rf"\bprono(?:uns?|mbres?|ms?|mes?|men|mi) ?[:=] ?((?:{_WORD}(?:, ?| or | ?/ ?)?)+)")
 # Alone between separators, as in "Madrid | ella | 25".
-_ALONE = re.compile(r"(?:^|[^\w\s'’/-]) *(ella|él|elle) *(?:$|[^\w\s'’/-])", re.MULTILINE)
-_ANY = re.compile(r"\b(?:(?:any|all) (?:pronouns|prns)|cualquier pronombre|todos los pronombres)\b")
+_ALONE = re.compile(r"(?:^|[|·•(]) *(ella|él|elle|iel) *(?=$|[|·•)])|\. (elle)\.$", re.MULTILINE)
+_ANY = re.compile(r"\b(?:(?:any|all) (?:pronouns|prns)|any ?/ ?all(?! \w)|cualquier pronombre|todos los pronombres)\b")
+# As in "dad of a trans kid (she/her)". Those are not the author's.
+_SOMEONE_ELSES = re.compile(
+    r"\b((?:my|our|of|to)(?: \w+){0,3} "
+    r"(?:kid|child|baby|daughter|son|partner|wife|husband|dog|cat|pup|puppy)s?) ?\(.*?\)"
+)
 _BARE_LINK = re.compile(r"\b[\w-]+\.(?:com|org|net|ee|ly|me|co|io|tv)/\S*")
 # Every statement has one of these. It spares most bios the patterns above.
-_HINT = re.compile(r"[/|\\]|prono|prns|él|ell[ae]|he[\W_]+(?:her|him)|they")
+_HINT = re.compile(r"[/|\\]|prono|prns|él|iel|ell[ae]|he[\W_]+(?:her|him)|they")
 
 
 def stated_pronouns(authors: Sequence[Author]) -> list[str]:
@@ -59,7 +66,8 @@ def _stated(profile: str, lang: str) -> str:
     text = unicodedata.normalize("NFKC", profile).lower()
     if not _HINT.search(text):
         return ""
-    answers = set(_statements(_BARE_LINK.sub("", replace_references(text, url="", mention="")), lang)) - {""}
+    text = _SOMEONE_ELSES.sub(r"\1", _BARE_LINK.sub("", replace_references(text, url="", mention="")))
+    answers = set(_statements(text.replace("theythem", "they/them"), lang)) - {""}
     return OTHER if len(answers) > 1 else next(iter(answers), "")
 
 
@@ -74,8 +82,8 @@ def _statements(text: str, lang: str) -> Iterator[str]:
         for word in re.findall(_WORD, match[1]):
             yield OTHER if word in _FURTHER else _plain_meaning(word, lang)
     # Ella and Elle are first names too, so they count alone only in a Spanish bio.
-    if lang == "es":
-        for word in _ALONE.findall(text.partition("\n")[2]):
+    for word in map("".join, _ALONE.findall(text.partition("\n")[2])):
+        if lang == "es" or word == "iel":
             yield _plain_meaning(word, lang)
 
 

@@ -30,7 +30,7 @@ def name_words(name: str) -> list[str]:
 
 def name_shape(name: str) -> str:
     """How a `plain_name` is typed: "Sarah_k92" is "Ⓐⓐ_ⓐ⑨⑨", with one sign for each run of capitals or small letters."""
-    return _LETTERS.sub("ⓐ", _CAPITALS.sub("Ⓐ", _DIGIT.sub("⑨", name)))
+    return _DIGIT.sub("⑨", _LETTERS.sub("ⓐ", _CAPITALS.sub("Ⓐ", name)))
 
 
 def is_full_name(name: str) -> bool:

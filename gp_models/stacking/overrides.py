@@ -11,6 +11,7 @@ from gp_models.stacking.answers import Answers
 
 # Short of certain, since a bio may quote someone else.
 _STATED_PROBABILITY = 0.99
+OTHER_PRONOUNS = "states other pronouns than she/her or he/him"
 _NO_OTHER_VIEW = " and no photos"
 
 
@@ -58,5 +59,5 @@ def without_guesses_against(answers: Answers, pronouns: np.ndarray) -> Answers:
         photos=photos,
         combined=combined,
         probabilities=np.where(is_other[:, None], evened, answers.probabilities),
-        notes=np.where(is_other, "states other pronouns than she/her or he/him", answers.notes),
+        notes=np.where(is_other, OTHER_PRONOUNS, answers.notes),
     )

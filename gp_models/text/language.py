@@ -9,7 +9,7 @@ from gp_models.core.author import UNKNOWN_LANGUAGE, Author
 from gp_models.text.features.normalize import join_posts, replace_references
 
 # The detector's time grows with the text, so a small sample is tried first. Each has this many pieces.
-_SMALL_SAMPLE, _LARGE_SAMPLE = 3, 12
+_SMALL_SAMPLE, _LARGE_SAMPLE, _LARGEST_SAMPLE = 3, 12, 48
 _PIECE_CHARACTERS = 45
 # The small sample is enough if the detector is this sure of it.
 _SURE = 0.98
@@ -30,7 +30,7 @@ def identify_languages(authors: Sequence[Author], expected: Collection[str] = ()
 
     Even a doubtful guess counts if it is one of the `expected` languages.
     """
-    detector = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=4 * _LARGE_SAMPLE * _PIECE_CHARACTERS)
+    detector = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=4 * _LARGEST_SAMPLE * _PIECE_CHARACTERS)
     return [_identify(author.posts, detector, expected) for author in authors]
 
 
@@ -39,9 +39,12 @@ def _identify(posts: Sequence[str], detector: gcld3.NNetLanguageIdentifier, expe
     # An unexpected language costs its author their answer, so it always gets the second look.
     is_unexpected = bool(expected) and result.language not in expected
     if is_unexpected or result.probability < max(_SURE, _least_probability(text)):
-        if (longer := sample_of(posts)) != text:
-            result = detector.FindLanguage(longer)
-        if result.probability < _least_probability(longer) and result.language not in expected:
+        for pieces in _LARGE_SAMPLE, _LARGEST_SAMPLE:
+            if (longer := sample_of(posts, pieces)) != text:
+                result = detector.FindLanguage(text := longer)
+            if result.probability >= _least_probability(text) or result.language in expected:
+                break
+        else:
             return UNKNOWN_LANGUAGE
     # "ru-Latn" is Russian in Latin letters.
     code = result.language.partition("-")[0]

@@ -24,7 +24,7 @@ from pipelines.reporter import Reporter, uses_reporter
 from pipelines.scoring import diagnostics, metrics
 from pipelines.scoring.intervals import Dependence
 from pipelines.scoring.results import EvaluationScores
-from pipelines.stages.prediction import Batch, Model, Prediction, answer_table, as_profiler
+from pipelines.stages.prediction import Batch, Model, Prediction, answer_table, as_profiler, identified_for
 from pipelines.storage.destination import Destination
 from pipelines.storage.earlier_outputs import EVALUATION
 from pipelines.storage.run_files import METRICS, PREDICTIONS, REPORT, TRAINING_HASHES
@@ -61,6 +61,7 @@ def evaluate(
     """
     profiler, source, names = as_profiler(run), as_corpus(corpus), (METRICS, PREDICTIONS, REPORT)
     destination = Destination(EVALUATION, output, names, [source, profiler.folder], overwrite) if output else None
+    source = identified_for(by, profiler, source)
     groups = read_groups(source, by)
     if source.task != profiler.task and not any(author.label in profiler.labels for author in source):
         raise InputError(

@@ -25,7 +25,7 @@ from pipelines.shares.coded_sample import CodedSample
 from pipelines.shares.estimators import EVERYONE, WithoutErrorRates, WithoutLabels, WithSample
 from pipelines.shares.results import GroupShares, PrevalenceResult, Share
 from pipelines.shares.sample_design import withheld_for_design
-from pipelines.stages.prediction import Batch, Model, Prediction, as_profiler
+from pipelines.stages.prediction import Batch, Model, Prediction, as_profiler, identified_for
 from pipelines.stages.training_sets import check_seed
 
 _MOST_GROUPS_IN_PAIRS = 20
@@ -65,6 +65,7 @@ def prevalence(
         sample.check_labels(profiler.labels, source.problem_log)
     inputs = source, profiler.folder, sample.labels.source if sample else None
     files = share_files(output, *inputs, overwrite=overwrite) if output else None
+    source = identified_for(by, profiler, source)
     groups = read_groups(source, by)
     # Only the text's error rates are known, so photos can help only where labels correct for them.
     prediction = Prediction(profiler, source if sample else source.without_photos(), ComputeOptions(**options))

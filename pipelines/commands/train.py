@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any, TypedDict
 
+import numpy as np
 import pandas as pd
 from upath import UPath
 
@@ -12,9 +13,11 @@ from gp_models.estimates.training_summary import TrainingSummary
 from gp_models.general.head_start import head_start_for
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.profiler import Profiler, prediction_table
+from gp_models.profiles.pronouns import stated_pronouns
 from gp_models.recipe import Recipe
 from gp_models.registry import DEFAULT_MODEL
 from gp_models.saving.model_folder import profiler_files
+from gp_models.stacking.overrides import without_guesses_against
 from gp_models.system.files import PathLike
 from gp_models.training.out_of_fold import OutOfFold, scoring_fits
 from gp_models.training.training_set import FittedView
@@ -187,7 +190,9 @@ class _Training:
 
     def _predictions(self, fit: OutOfFold) -> pd.DataFrame:
         labels = sorted({str(label) for data in self.training_sets for label in data.split.classes})
-        table = prediction_table(fit.data.authors.without_posts, fit.data.lang, fit.answers(fit.recipe), labels)
+        authors = fit.data.authors.without_posts
+        answers = without_guesses_against(fit.answers(fit.recipe), np.array(stated_pronouns(authors)))
+        table = prediction_table(authors, fit.data.lang, answers, labels)
         table = table.assign(truth=fit.data.split.labels, fold=fit.data.split.folds + 1)
         for part in self.search_parts:
             if part.lang == fit.data.lang:

@@ -9,13 +9,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from gp_models.core.author import Author
+from gp_models.core.author import FEMALE, MALE, Author
 from gp_models.errors import InputError
 from gp_models.estimates.estimate import Estimate, from_parts
 from gp_models.estimates.labelled import NOT_SAMPLED, UNCODED, from_sample
 from gp_models.estimates.shares import Shares
 from gp_models.estimates.survey import BatchReader, SurveyedBatch, TextSurvey
 from gp_models.profiler import Profiler
+from gp_models.profiles.pronouns import OTHER, stated_pronouns
 from pipelines.corpus.labels import unmatched
 from pipelines.shares.coded_sample import CodedSample
 from pipelines.shares.results import AuthorCounts
@@ -185,6 +186,8 @@ def _survey_batch(
             known = record.recognise(lang, [batch.authors[row] for row in rows])
             training_labels[rows[known >= 0]] = record.labels[known[known >= 0]]
             rows = rows[known < 0]
+        if {FEMALE, MALE} & set(profiler.labels):
+            rows = rows[np.array(stated_pronouns([batch.authors[row] for row in rows]), str) != OTHER]
         if len(rows):
             groups = [[EVERYONE, *batch.groups[row]] for row in rows]
             by_language[lang] = rows, readers[lang]([batch.authors[row] for row in rows], groups)

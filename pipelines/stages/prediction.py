@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 import pandas as pd
@@ -17,7 +18,7 @@ from pipelines.compute.options import ComputeOptions
 from pipelines.compute.runtime import Runtime
 from pipelines.compute.streams import map_batches
 from pipelines.corpus import Corpus
-from pipelines.corpus.groups import Groups
+from pipelines.corpus.groups import By, Groups
 from pipelines.stages.embeddings import EmbeddingCache, encoders_of
 from pipelines.stages.photos import Digests, analyzed_photos, photo_digests
 
@@ -39,6 +40,13 @@ class Batch:
 
 def as_profiler(model: Model) -> Profiler:
     return model if isinstance(model, Profiler) else gp_models.load(model)
+
+
+def identified_for(by: By, profiler: Profiler, corpus: Corpus) -> Corpus:
+    """`--by lang` groups untagged authors by their identified languages."""
+    if "lang" not in ([by] if isinstance(by, str) else by or ()):
+        return corpus
+    return replace(corpus, read=lambda: chain.from_iterable(map(profiler.with_languages, author_batches(corpus))))
 
 
 class Prediction:

@@ -10,6 +10,7 @@ from gp_models.core.author import UNKNOWN_LANGUAGE, Author
 from gp_models.core.batches import author_batches
 from gp_models.core.task import ANSWER, PHOTOS_ANSWER, TEXT_ANSWER
 from gp_models.profiler import Profiler
+from gp_models.stacking.overrides import OTHER_PRONOUNS
 from gp_models.system.files import PathLike, files_under, reachable, safe_name, write_atomically
 from pipelines.corpus import Corpus
 from pipelines.reporter import plural, warn
@@ -38,12 +39,12 @@ class PanDestination(Destination):
         super().__init__(PAN_ANSWERS, self.path, names, [corpus, profiler.folder], overwrite)
 
     def write_batches(self, batches: Iterable[pd.DataFrame]) -> None:
-        """The scorer counts a missing label as wrong, so all three attributes always hold a best guess."""
+        """The scorer counts a missing label as wrong, so each attribute holds a best guess where one may be made."""
         with self.writing(sorted(self._answers)):
             for batch in batches:
                 likeliest = batch.filter(regex="^p_").idxmax(axis=1).str.removeprefix("p_")
                 for row, guess in zip(batch.to_dict("records"), likeliest, strict=True):
-                    combined = row[ANSWER] or guess
+                    combined = row[ANSWER] or ("" if row["note"] == OTHER_PRONOUNS else guess)
                     values = {
                         "id": row["author"],
                         "lang": row["lang"],

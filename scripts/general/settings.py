@@ -2,11 +2,23 @@
 
 from dataclasses import dataclass
 
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
 # A term is kept only if this many training authors used it, so that none points to a person.
 FEWEST_AUTHORS = 25
 # Of each author. A few very long ones would otherwise take much of the time.
 MOST_CHARACTERS = 16_000
 SEED = 0
+# What researchers remove from a corpus: scikit-learn's list, and words that other usual lists add to it.
+_MORE_STOP_WORDS = (
+    "just does doing having theirs really quite using used make various unless regarding aren cant couldn didn doesn "
+    "dont didnt doesnt hadn hasn haven isnt mightn mustn needn shan shouldn thats wasn weren wont wouldn youre "
+    "para como pero este esta esto estos estas estoy estamos están estaba estar porque entre cuando sobre también "
+    "hasta donde quien desde todo todos durante contra otro otra otros otras ellos ellas ella ante antes algo algunos "
+    "algunas unos tanto mucho muchos nada cual poco nosotros nosotras nuestro nuestra nuestros nuestras esos esas "
+    "hemos había somos eres eran fueron será sería sido tengo tiene tenemos tienen tenía"
+)
+STOP_WORDS = (*sorted(ENGLISH_STOP_WORDS), *_MORE_STOP_WORDS.split())
 
 
 @dataclass(frozen=True)

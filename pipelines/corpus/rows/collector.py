@@ -49,6 +49,9 @@ class Collector:
                 self.guessed_label_column = roles.columns[role][0]
             else:
                 self._problems.add(f"Column taken as the {role} (see --{role}-column)", roles.columns[role][0])
+        for header in roles.not_profiles:
+            kind = "Columns that seem not to be about their authors (see --name-column and --bio-column)"
+            self._problems.add(kind, header)
         if not roles.columns["author"]:
             name = source.rpartition("/")[2]
             self._problems.add("Tables without an author column, where each row is its own author", name)

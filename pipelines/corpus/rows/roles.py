@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from gp_models.errors import InputError
@@ -11,6 +12,7 @@ from pipelines.corpus.formats.table import Batch, Table, is_filled, matches
 from pipelines.corpus.layouts.columns import column_named, columns_named, is_guess, likely_columns, listed
 from pipelines.corpus.layouts.layout import PLAIN, ROLES, Layout, built_in_layouts, candidate_layouts, layout_of
 from pipelines.corpus.options import TableOptions
+from pipelines.corpus.rows.profile_columns import VAGUE_HEADERS, is_about_something_else
 
 _NUMBER = r"^[-+]?[\d.,]+$"
 # An inner object, or a list of them, as Python or JSON prints it.
@@ -37,7 +39,7 @@ class Roles:
     """Each role's `columns`, of which a row takes the first that is not empty. `more_texts` each give another post.
 
     `guessed` are the roles whose column might as well mean something else. In a table that `has_feeds`, a row
-    holds all of an author's posts, a line each.
+    holds all of an author's posts, a line each. `not_profiles` are columns that only seem to hold names or bios.
     """
 
     layout: Layout
@@ -46,6 +48,7 @@ class Roles:
     more_texts: list[str]
     guessed: list[str]
     has_feeds: bool = False
+    not_profiles: Sequence[str] = ()
 
     @property
     def other_columns(self) -> list[str]:
@@ -172,6 +175,11 @@ class _Finder:
             columns["title"] = []
         if options.no_profile:
             columns["name"] = columns["bio"] = []
+        not_profiles = []
+        for role in "name", "bio":
+            if not named[role] and self._is_about_something_else(columns[role], columns["author"]):
+                not_profiles += columns[role]
+                columns[role] = []
         more_texts = [self._columns("text", name)[0] for name in options.text_columns[1:]]
         if self.layout.if_no_author and not columns["author"]:
             raise InputError(
@@ -180,7 +188,14 @@ class _Finder:
         for role in self.required:
             if not columns[role] and not (role == "text" and columns["title"]):
                 raise self._missing(role, f"{role} column")
-        return Roles(self.layout, self.headers, columns, more_texts, guessed, self._has_feeds(columns))
+        return Roles(self.layout, self.headers, columns, more_texts, guessed, self._has_feeds(columns), not_profiles)
+
+    def _is_about_something_else(self, headers: list[str], author_headers: list[str]) -> bool:
+        if self.layout is not PLAIN or not any(columns_named(headers, name) for name in VAGUE_HEADERS):
+            return False
+        rows = pa.array(map(str, range(self.sample.size)))
+        authors = self.sample.first_filled(author_headers) if author_headers else rows
+        return is_about_something_else(authors, self.sample.first_filled(headers))
 
     def _has_feeds(self, columns: Mapping[str, list[str]]) -> bool:
         """Whether no author has a second row, and at least half of the texts have three lines or more."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
 
 import gp_models
 import pipelines
@@ -49,6 +50,7 @@ def has_head_start(run):
     ((lang, scores),) = run.metrics["languages"].items()
     card, heads = (run.path / "models" / lang / name for name in ("README.md", "head-1.safetensors"))
     signs = "head_start" in entry["views"], scores["head_start"], "non-commercial" in card.read_text()
+    assert ("was left out" in card.read_text()) == (run.metrics["settings"]["head_start"] and not signs[0])
     assert len({*signs, b'"head_start"' in heads.read_bytes()}) == 1
     return signs[0]
 
@@ -99,7 +101,7 @@ def test_a_papers_model_gets_none(known, model, tmp_path):
 
 
 def test_a_corpus_that_general_was_trained_on_gets_none(known, tmp_path, monkeypatch):
-    monkeypatch.setattr("gp_models.general.seen._shipped_sketch", lambda: Sketch.of(known[:20]))
+    monkeypatch.setattr("gp_models.general.seen._shipped_sketch", lambda: Sketch.of(known[:3]))
     run = pipelines.train(known, tmp_path, folds=3)
     assert not has_head_start(run)
     assert "head_start" not in run.metrics["languages"]["en"]["text_views"]
@@ -126,8 +128,20 @@ def test_the_estimator_has_the_same_setting(known):
     assert scores[0] > 0.95 > 0.8 > scores[1]
 
 
-def test_the_blog_corpus_scores_as_it_does_without(real_data, tmp_path):
-    bloggers = list(pipelines.read_corpus(real_data / "corpora/blogs.jsonl"))[:200]
-    # As a researcher may have it: other ids, and only some of the posts.
-    bloggers = [replace(author, id=str(row), posts=author.posts[::2]) for row, author in enumerate(bloggers)]
-    assert not has_head_start(pipelines.train(bloggers, tmp_path, folds=3))
+@pytest.mark.parametrize("corpus", ["corpora/blogs.jsonl", "tables/casino.jsonl"])
+@pytest.mark.parametrize(
+    "prepared",
+    [
+        lambda posts: posts[::2],
+        lambda posts: [" ".join(CountVectorizer(stop_words="english").build_analyzer()(post)) for post in posts],
+        lambda posts: [post[:60] for post in posts],
+    ],
+    ids=["some posts", "no stop words", "cut short"],
+)
+def test_generals_own_corpora_get_none_however_they_were_prepared(real_data, corpus, prepared, tmp_path):
+    authors = list(pipelines.read_corpus(real_data / corpus))[:200]
+    authors = [replace(author, id=str(row), posts=prepared(author.posts)) for row, author in enumerate(authors)]
+    assert (
+        "head_start"
+        not in pipelines.train(authors, tmp_path, folds=2).metrics["languages"][authors[0].lang]["text_views"]
+    )

@@ -11,6 +11,7 @@ import pipelines
 from gp_models import Author
 from gp_models.estimates.likeness import count_tokens
 from gp_models.general import FOLDER
+from gp_models.profiles.lexicon import LEXICON_FILE
 from gp_models.recipe import Recipe
 from scripts.general.settings import FEWEST_AUTHORS, LANGUAGES
 
@@ -27,9 +28,9 @@ def general():
     return gp_models.load(FOLDER)
 
 
-def test_it_fits_its_share_of_the_package():
-    files = [*(FOLDER / "models").rglob("*.*"), FOLDER / "seen.safetensors"]
-    assert sum(file.stat().st_size for file in files) <= 6_300_000
+def test_it_takes_at_most_8_mb_with_the_name_look_up():
+    files = [*(FOLDER / "models").rglob("*.*"), FOLDER / "seen.safetensors", LEXICON_FILE]
+    assert sum(file.stat().st_size for file in files) <= 8_000_000
 
 
 def test_finding_its_folder_loads_no_numerical_library():

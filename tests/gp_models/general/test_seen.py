@@ -44,6 +44,12 @@ def test_authors_are_found_in_any_shape(sketch, authors, reshape):
     assert sketch.matches([Author("other id", posts=reshape(author.posts)) for author in authors]).all()
 
 
+def test_an_author_is_found_without_their_stop_words_and_endings():
+    words = invented(0, posts=1).posts[0].split()
+    author = Author("a", posts=("ing because of the ".join(words),))
+    assert Sketch.of([author, invented(1)], ["because"]).matches([Author("b", posts=(" ".join(words),))]).all()
+
+
 def test_strangers_are_not_found(sketch):
     assert not sketch.matches([invented(seed) for seed in range(100, 200)]).any()
 

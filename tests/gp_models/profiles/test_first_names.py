@@ -4,6 +4,30 @@ import numpy as np
 import pytest
 
 from gp_models.profiles.first_names import name_log_odds
+from gp_models.profiles.spelling import name_shape
+
+
+@pytest.mark.parametrize(
+    ("name", "sign"),
+    [
+        ("Emma Example, Austin TX", 1),
+        ("Mike Example, Virginia", -1),
+        ("Dad of Emma", -1),
+        ("Mom of Jack", 1),
+        ("MS Example", 0),
+    ],
+)
+def test_a_place_or_someone_elses_name_never_gives_the_other_gender(name, sign):
+    assert np.sign(np.nan_to_num(odds(name))) in (0, sign)
+
+
+def test_two_surnames_come_first_in_spanish_and_a_placeholder_is_no_name():
+    assert odds("Martín López, Inés", "es") > 0.8 > -0.8 > odds("Dean Example")
+    assert np.isnan(odds("Unknown"))
+
+
+def test_a_names_shape_tells_digits_from_letters():
+    assert name_shape("Sarah_k92") == "Ⓐⓐ_ⓐ⑨⑨"
 
 
 def odds(name, lang="en"):
@@ -13,7 +37,14 @@ def odds(name, lang="en"):
 @pytest.mark.parametrize(
     "name",
     [
-        *("Sarah Example", "SARAH EXAMPLE", "James, Sarah", "Martín López, Inés", "Sarah Example, PhD"),
+        *(
+            "Sarah Example",
+            "SARAH EXAMPLE",
+            "James, Sarah",
+            "Dean Sarah Example",
+            "Major Sarah Example",
+            "Sarah Example, PhD",
+        ),
         *(
             "Sarah Example, London",
             "Dr. Sarah James",

@@ -122,6 +122,51 @@ def test_a_trained_model_does_not_overrule_they_them(english):
     assert set(gp_models.load(english).predict(authors)[["gender", "gender_text"]].to_numpy().ravel()) == {""}
 
 
+def test_no_command_counts_they_them_as_female_or_male(tmp_path):
+    authors = generate_authors("en", 100, 0)
+    authors[:10] = [replace(author, bio="they/them") for author in authors[:10]]
+    run = pipelines.train(authors, tmp_path / "run", folds=2)
+    assert pd.read_csv(run.path / "predictions.csv")["gender"].isna().tolist() == [True] * 10 + [False] * 90
+    new = [
+        replace(author, id=f"n{author.id}", bio="he/they" * (row < 7))
+        for row, author in enumerate(generate_authors("en", 60, 1))
+    ]
+    assert pipelines.prevalence(run, new)["overall"]["undetermined"] == 7
+    pipelines.predict(run, new[:1], tmp_path / "pan", format="pan")
+    assert "male" not in (tmp_path / "pan/en/nen-0000.xml").read_text()
+
+
+def test_by_lang_gives_the_identified_languages():
+    authors = [Author(f"a{n}", posts=SPANISH if n % 3 else WOMAN, label="female") for n in range(9)]
+    groups = pipelines.prevalence("general", authors, by="lang")["groups"]
+    assert {group["group"]: group["authors"] for group in groups} == {"en": 3, "es": 6}
+    assert set(pipelines.evaluate("general", authors, by="lang")["languages"]) == {"en", "es"}
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "is_read"),
+    [
+        ("description", lambda author, row: "Hosted by Jo (she/her)", False),
+        ("name", lambda author, row: ("Sarah Example", "Emma Example")[author % 2], False),
+        ("name", lambda author, row: f"Sarah Example {author}{row}", False),
+        ("name", lambda author, row: f"Sarah Example {author}", True),
+        ("bio", lambda author, row: "she/her", True),
+    ],
+)
+def test_a_column_about_a_video_or_a_topic_is_no_profile(general, column, value, is_read):
+    table = pd.DataFrame([{"author": a, "text": MAN[0], column: value(a, row)} for a in range(40) for row in range(2)])
+    corpus = pipelines.read_corpus(table)
+    assert set(general.predict(corpus)["gender"]) == {"female" if is_read else "male"}
+    assert any("not to be about their authors" in problem for problem in corpus.problems) != is_read
+    named = pipelines.read_corpus(table, **{"name_column" if column == "name" else "bio_column": column})
+    assert set(general.predict(named)["gender"]) == {"female"}
+
+
+def test_a_prior_in_python_is_a_dict(general):
+    with pytest.raises(InputError, match="is a dict"):
+        general.predict([Author("a", posts=MAN)], prior="female=0.3")
+
+
 def test_predict_says_when_a_corpus_is_unlike_the_training_one(english, tmp_path):
     alike = [replace(author, lang="und") for author in generate_authors("en", 100, 1)]
     unlike = [replace(author, posts=author.posts[:1] + WOMAN) for author in alike] + [Author("silent")]
