@@ -8,7 +8,6 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import pipelines
 from benchmarks.common import data, record
-from gp_models.general import FOLDER
 from gp_models.general.seen import was_trained_on
 from scripts.build_general import read_sources
 
@@ -32,7 +31,7 @@ def recognition(authors):
 
 
 def scored(authors, lang):
-    scores = pipelines.evaluate(FOLDER, authors)["languages"][lang]
+    scores = pipelines.evaluate("general", authors)["languages"][lang]
     figures = {"accuracy": scores["accuracy"]["text"], "auc": scores["auc"], **scores["recall"]}
     return {
         **figures,
