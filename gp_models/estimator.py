@@ -83,7 +83,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             for view in recipe.text_views
         }
         out_of_fold = OutOfFold.of_views(data, recipe, fitted, range(folds), Pretrained(), self.seed)
-        out_of_fold = out_of_fold.with_head_start(head_start_for(data, recipe))
+        out_of_fold = out_of_fold.with_head_start(head_start_for(data, recipe, fitted))
         return out_of_fold.model([{name: view.head(refit) for name, view in fitted.items()}])
 
     @property

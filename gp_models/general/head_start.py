@@ -12,11 +12,12 @@ from gp_models.general.built_in import load_general
 from gp_models.general.seen import was_trained_on
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
+from gp_models.shards.workspace import Held
 from gp_models.text.features.extractors import PostNgramExtractor, TextExtractor
 from gp_models.text.features.ngrams import NgramBlocks
 from gp_models.text.linear.view import NgramHead
 from gp_models.training.out_of_fold import HeadStart
-from gp_models.training.training_set import TrainingSet
+from gp_models.training.training_set import FittedView, TrainingSet
 from gp_models.view import Cues, Extractor, Features, Head, View
 
 # A model of more authors than this has nothing to learn from `general`, so the time to score them is saved.
@@ -53,13 +54,15 @@ class HeadStartExtractor(TextExtractor[HeadStartFeatures]):
     def extract_beside(
         self, authors: Sequence[Author], pretrained: Pretrained, known: Sequence[tuple[Extractor, Features]]
     ) -> HeadStartFeatures:
-        """`general` reads some of `ngram`'s default n-grams, so a model of those splits the text only once."""
-        own = PostNgramExtractor()
         for extractor, features in known:
-            is_same = isinstance(extractor, PostNgramExtractor) and replace(extractor, lang=own.lang) == own
-            if is_same and isinstance(features, NgramBlocks):
+            if _has_generals_ngrams(extractor) and isinstance(features, NgramBlocks):
                 return HeadStartFeatures(features, ~was_trained_on(authors))
-        return HeadStartFeatures(own.extract(authors, pretrained), ~was_trained_on(authors))
+        return HeadStartFeatures(PostNgramExtractor().extract(authors, pretrained), ~was_trained_on(authors))
+
+
+def _has_generals_ngrams(extractor: Extractor) -> bool:
+    """They are among `ngram`'s default ones, so a model of those splits the text only once."""
+    return isinstance(extractor, PostNgramExtractor) and extractor == PostNgramExtractor(lang=extractor.lang)
 
 
 @dataclass
@@ -102,7 +105,7 @@ HEAD_START = View(
 )
 
 
-def head_start_for(data: TrainingSet, recipe: Recipe) -> HeadStart | None:
+def head_start_for(data: TrainingSet, recipe: Recipe, fitted: Mapping[str, FittedView]) -> HeadStart | None:
     """None where it is not wanted, or where `general` lacks the labels or the language, or knows the authors."""
     if not (recipe.stack.head_start and {FEMALE, MALE} <= set(data.split.classes)) or len(data.authors) > _MOST_AUTHORS:
         return None
@@ -110,13 +113,20 @@ def head_start_for(data: TrainingSet, recipe: Recipe) -> HeadStart | None:
     lang = data.lang if data.lang in known else next(iter(data.written_in), None)
     if lang not in known:
         return None
-    head, scores, is_new = HeadStartHead.of_general(lang), [], []
-    for batch in author_batches(data.rows()):
-        features = HeadStartExtractor().extract(batch, Pretrained())
-        scores.append(head.scores_for(data.split.classes, features))
-        is_new.append(features.is_new)
-    # A shortened copy may hold none of the passages by which its author is recognised.
-    is_new_author = np.concatenate(is_new)[data.split.row_authors]
-    if np.sum(~is_new_author[: len(data.authors)]) > max(_MOST_RECOGNISED, _MOST_RECOGNISED_SHARE * len(data.authors)):
+    is_new = ~np.concatenate(list(map(was_trained_on, author_batches(data.authors))))
+    if np.sum(~is_new) > max(_MOST_RECOGNISED, _MOST_RECOGNISED_SHARE * len(is_new)):
         return None
-    return HeadStart(head, np.concatenate(scores) * is_new_author[:, None, None])
+    head = HeadStartHead.of_general(lang)
+
+    def score(ngrams: NgramBlocks) -> np.ndarray:
+        return head.scores_for(data.split.classes, HeadStartFeatures(ngrams, np.ones(len(ngrams), bool)))
+
+    counted = [fitted[view.name].plan.features for view in recipe.text_views if _has_generals_ngrams(view.extractor())]
+    # Stored shards may be on another machine, or gone. The text is then split again.
+    if counted and all(isinstance(loader, Held) for loader in counted[0].loaders):
+        scores = counted[0].gather(score)
+    else:
+        batches = (PostNgramExtractor().extract(batch, Pretrained()) for batch in author_batches(data.rows()))
+        scores = np.concatenate(list(map(score, batches)))
+    # A shortened copy may hold none of the passages by which its author is recognised.
+    return HeadStart(head, scores * is_new[data.split.row_authors, None, None])

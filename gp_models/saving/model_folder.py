@@ -38,7 +38,7 @@ def profiler_files(profiler: Profiler) -> Iterator[tuple[str, bytes]]:
         views = [*model.text_heads[0], *model.other_heads]
         languages[lang] = {"classes": model.stack.classes.tolist(), "views": views, "files": {}}
         for name, value in files.items():
-            content = dump(value)
+            content = dump(value, compress=True)
             languages[lang]["files"][name] = hashlib.sha256(content).hexdigest()
             yield f"{MODELS}/{safe_name(lang)}/{name}.safetensors", content
     manifest = {

@@ -1,6 +1,7 @@
 """Fitted heads and stacks <-> safetensors bytes. Only data is written, so loading runs no code from the file."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any
@@ -20,6 +21,7 @@ from gp_models.stacking.stack import Stack
 from gp_models.text.features.vocabulary import Vocabulary
 
 _OUTLINE = "outline"
+_LEAST_COMPRESSED_BYTES = 50_000
 # The only classes that a file can name. These tags and stored names, in the order of each class's fields, are the
 # format. So a class or a field can be renamed freely, while a new field needs a new format.
 _TAGS: dict[str, tuple[type, list[str]]] = {
@@ -34,8 +36,8 @@ _TAGS: dict[str, tuple[type, list[str]]] = {
 }
 
 
-def dump(root: Any, encode_other: Callable[[Any], Any] = np.generic.item) -> bytes:
-    """`encode_other` turns a value of any further kind into JSON."""
+def dump(root: Any, encode_other: Callable[[Any], Any] = np.generic.item, compress: bool = False) -> bytes:
+    """`encode_other` turns a value of any further kind into JSON. `compress` makes the large arrays smaller."""
     arrays: dict[str, np.ndarray] = {}
 
     def keep(array: np.ndarray) -> str:
@@ -54,8 +56,14 @@ def dump(root: Any, encode_other: Callable[[Any], Any] = np.generic.item) -> byt
             offsets = np.frombuffer(bounds, np.int64)[: len(strings) + 1]
             lengths = np.diff(offsets).astype(np.min_scalar_type(np.diff(offsets).max(initial=0)))
             return {"$texts": [lengths, np.frombuffer(data, np.uint8)[: offsets[-1]]]}
+        if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
+            return {"$labels": value.tolist()}
+        if isinstance(value, np.ndarray) and compress and value.nbytes >= _LEAST_COMPRESSED_BYTES:
+            # Column by column, since the values within one are alike.
+            packed = np.frombuffer(pa.compress(value.tobytes("F"), "zstd"), np.uint8)
+            return {"$zstd": [{"$array": keep(packed)}, value.dtype.str, value.shape]}
         if isinstance(value, np.ndarray):
-            return {"$labels": value.tolist()} if value.dtype.kind in "UO" else {"$array": keep(value)}
+            return {"$array": keep(value)}
         return encode_other(value)
 
     outline = json.dumps(root, default=encode).encode()
@@ -83,6 +91,9 @@ def from_arrays(arrays: Mapping[str, np.ndarray], decode_other: Callable[[dict[s
                 return _strings(bounds, data)
             case {"$labels": labels}:
                 return np.array(labels)
+            case {"$zstd": [packed, kind, shape]}:
+                content = pa.decompress(packed, np.dtype(kind).itemsize * math.prod(shape), "zstd")
+                return np.frombuffer(content, kind).reshape(shape, order="F").copy("C")
             case {"$array": name}:
                 return arrays[name]
         return decode_other(node)

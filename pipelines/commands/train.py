@@ -140,7 +140,7 @@ class _Training:
             fit = OutOfFold.of_views(
                 data, recipe, fitted[data.lang], scoring_fits(recipe, data.split), pretrained, seed
             )
-            fits.append(fit.with_head_start(head_start_for(data, recipe)))
+            fits.append(fit.with_head_start(head_start_for(data, recipe, fitted[data.lang])))
         return self._files(recipe, fits, fitted, photos, search)
 
     def _search(self, space: SearchSpace, runtime: Runtime, work: UPath, pretrained: Pretrained) -> SearchResult:

@@ -68,6 +68,13 @@ def test_the_saved_model_does_not_depend_on_the_packages_general(known, run, mon
     pd.testing.assert_frame_equal(gp_models.load(run).predict(known), expected)
 
 
+def test_shards_on_disk_give_the_same_scores(known, run, tmp_path, monkeypatch):
+    monkeypatch.setattr("gp_models.training.extraction.SHARD_CHARACTERS", 10_000)
+    in_shards = pipelines.train(known, tmp_path, folds=3)
+    alone = [each.metrics["languages"]["en"]["text_views"]["head_start"] for each in (run, in_shards)]
+    assert alone[0] == alone[1]
+
+
 def test_an_untagged_table_gets_it_by_its_identified_language(tmp_path):
     assert has_head_start(pipelines.train(invented(60, 0, "und"), tmp_path, folds=3))
 
