@@ -81,7 +81,8 @@ def from_real_photos(table, agreement, results, pools, rng, with_faces):
 
 def main():
     with tempfile.TemporaryDirectory() as run:
-        table = pd.read_csv(pipelines.train(data("pan18", "en"), run).path / "predictions.csv")
+        trained = pipelines.train(data("pan18", "en"), run, settings={"head_start": False})
+        table = pd.read_csv(trained.path / "predictions.csv")
     portraits = pd.read_csv(data("faces", "fairface", "labels.csv"))
     pools = {
         label: [str(data("faces", "fairface", name)) for name in own["file"]]

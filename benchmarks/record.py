@@ -30,7 +30,7 @@ def answers(corpus, model):
 
 
 def main():
-    for model in sys.argv[1:] or ("ngram", "ensemble"):
+    for model in sys.argv[1:] or ("ngram",):
         rows = []
         for corpus in CORPORA:
             table = answers(corpus, model)
