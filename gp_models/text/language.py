@@ -12,7 +12,7 @@ from gp_models.text.features.normalize import join_posts, replace_references
 _SMALL_SAMPLE, _LARGE_SAMPLE, _LARGEST_SAMPLE = 3, 12, 48
 _PIECE_CHARACTERS = 45
 # The small sample is enough if the detector is this sure of it.
-_SURE = 0.98
+_SURE, _SURE_IF_EXPECTED = 0.98, 0.9
 # A piece is cut from this much of its post, which leaves room for links and mentions.
 _RAW_CHARACTERS = 300
 # CLD3 is overconfident on short texts. From so many letters on, it takes this probability to believe it.
@@ -37,8 +37,8 @@ def identify_languages(authors: Sequence[Author], expected: Collection[str] = ()
 def _identify(posts: Sequence[str], detector: gcld3.NNetLanguageIdentifier, expected: Collection[str]) -> str:
     result = detector.FindLanguage(text := sample_of(posts, _SMALL_SAMPLE))
     # An unexpected language costs its author their answer, so it always gets the second look.
-    is_unexpected = bool(expected) and result.language not in expected
-    if is_unexpected or result.probability < max(_SURE, _least_probability(text)):
+    is_enough = result.language in expected and result.probability >= _SURE_IF_EXPECTED
+    if not (is_enough or (not expected and result.probability >= max(_SURE, _least_probability(text)))):
         for pieces in _LARGE_SAMPLE, _LARGEST_SAMPLE:
             if (longer := sample_of(posts, pieces)) != text:
                 result = detector.FindLanguage(text := longer)

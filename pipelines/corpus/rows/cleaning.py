@@ -17,7 +17,7 @@ from pipelines.corpus.rows.numbering import author_ids
 from pipelines.corpus.rows.own_words import REPOSTS, as_plain_text, own_words, placeholder_pattern
 from pipelines.corpus.rows.roles import Roles
 
-_EXAMPLES = 3
+_EXAMPLES, _PROFILE = 3, ("name", "bio", "lang")
 # By name, a function that gives a column. Most are needed only in a batch that brings a new author.
 LazyColumns = Mapping[str, Callable[[], pa.StringArray]]
 
@@ -87,13 +87,9 @@ def clean_rows(
         texts = own_words(texts, rows, roles.layout, keep_reposts, roles.has_feeds, tally)
         posts.append(_where(is_filled(texts), rows, texts))
     by_role = {role: batch.first_filled(roles.columns[role]) for role in ("label", "lang", "post_id")}
-    profiles = {role: partial(_profile, batch, roles, role) for role in ("name", "bio", "lang") if roles.columns[role]}
+    profiles = {role: partial(batch.first_filled, headers) for role in _PROFILE if (headers := roles.columns[role])}
     others = {header: partial(batch.column, header) for header in roles.other_columns}
     return CleanRows(table.source, roles, ids, posts, by_role, profiles, others, first_nobodys, batch)
-
-
-def _profile(batch: Batch, roles: Roles, role: str) -> pa.StringArray:
-    return as_plain_text(batch.first_filled(roles.columns[role]), roles.layout)
 
 
 def _fetched(columns: LazyColumns) -> LazyColumns:

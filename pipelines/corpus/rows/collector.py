@@ -1,6 +1,7 @@
 """One pass over the clean rows of one or more tables, which keeps the posts on disk and a little of each author."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from pipelines.corpus.options import TableOptions
 from pipelines.corpus.rows.cleaning import CleanRows
 from pipelines.corpus.rows.label_column import LabelColumn
 from pipelines.corpus.rows.numbering import FirstValues, Numbering, grown
+from pipelines.corpus.rows.own_words import as_plain_text
 from pipelines.corpus.rows.post_store import SCHEMA, PostStore
 from pipelines.corpus.rows.roles import Roles
 
@@ -34,7 +36,7 @@ class Collector:
         if clean.roles.columns["label"]:
             self.labels.add(authors, clean.by_role["label"], clean.batch, clean.source)
         for role, column in clean.profiles.items():
-            self.profiles[role].add(authors, column)
+            self.profiles[role].add(authors, column, partial(as_plain_text, layout=clean.roles.layout))
         for header, column in clean.other_columns.items():
             self.other_columns[header].add(authors, column)
         languages, post_ids = self.languages.of(clean.by_role["lang"], _named_language), clean.by_role["post_id"]

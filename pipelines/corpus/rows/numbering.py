@@ -54,14 +54,20 @@ class FirstValues:
     def __init__(self) -> None:
         self._places, self._values = np.zeros(0, np.int32), [pa.array([""])]
 
-    def add(self, authors: np.ndarray, column: Callable[[], pa.StringArray]) -> None:
+    def add(
+        self,
+        authors: np.ndarray,
+        column: Callable[[], pa.StringArray],
+        clean: Callable[[pa.StringArray], pa.StringArray] = lambda cells: cells,
+    ) -> None:
+        """Only the cells that are kept go through `clean`."""
         self._places = grown(self._places, authors.max(initial=-1) + 1)
         if not (is_wanted := (authors >= 0) & (np.append(self._places, 0)[authors] == 0)).any():
             return
         rows = np.flatnonzero(is_wanted & is_filled(cells := column()))
         numbers, firsts = np.unique(authors[rows], return_index=True)
         self._places[numbers] = sum(map(len, self._values)) + np.arange(len(numbers))
-        self._values.append(pc.utf8_normalize(cells.take(rows[firsts]), "NFC"))
+        self._values.append(pc.utf8_normalize(clean(cells.take(rows[firsts])), "NFC"))
 
     def by_author(self, authors: int) -> pa.LargeStringArray:
         values = pa.concat_arrays([part.cast(pa.large_string()) for part in self._values])
