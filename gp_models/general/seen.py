@@ -14,7 +14,7 @@ from safetensors.numpy import load, save
 
 from gp_models.core.author import Author
 from gp_models.general import FOLDER
-from gp_models.general.shingles import are_among, letter_shingles, stop_word_keys, word_shingles
+from gp_models.general.shingles import are_among, letter_shingles, stop_word_keys, word_shingles, words_of
 from gp_models.text.features.ngrams import TermKeys
 
 SKETCH_FILE = FOLDER / "seen.safetensors"
@@ -52,7 +52,8 @@ class Sketch:
         return save({"gaps": gaps.astype(np.min_scalar_type(gaps.max(initial=0))), "stop_words": self.stop_words.keys})
 
     def matches(self, authors: Sequence[Author]) -> np.ndarray:
-        both = (np.append(letter_shingles(a.posts), word_shingles(a.posts, self.stop_words)) for a in authors)
+        texts = (words_of(author.posts) for author in authors)
+        both = (np.append(letter_shingles(text), word_shingles(text, self.stop_words)) for text in texts)
         return np.fromiter((are_among(shingles, self.shingles).any() for shingles in both), bool, len(authors))
 
 
@@ -62,10 +63,10 @@ def _shipped_sketch() -> Sketch:
 
 
 def _own_shingles(
-    authors: Sequence[Author], shingles_of: Callable[[Sequence[str]], np.ndarray], most_posts: int
+    authors: Sequence[Author], shingles_of: Callable[[np.ndarray], np.ndarray], most_posts: int
 ) -> np.ndarray:
     """One from each of an author's longest posts, so that a part of the posts is recognised too."""
-    wholes = [np.unique(shingles_of(author.posts)) for author in authors]
+    wholes = [np.unique(shingles_of(words_of(author.posts))) for author in authors]
     hashes, users = np.unique(np.concatenate(wholes), return_counts=True)
     shared, chosen = TermKeys(hashes[users > 1]), list[np.ndarray]()
 
@@ -73,7 +74,7 @@ def _own_shingles(
         return shingles[~are_among(shingles, shared)]
 
     for author, whole in zip(authors, wholes, strict=True):
-        by_post = [shingles for post in author.posts if len(shingles := own(shingles_of([post])))]
+        by_post = [shingles for post in author.posts if len(shingles := own(shingles_of(words_of([post]))))]
         # Where all posts are short, only shingles that span several are left.
         longest = sorted(by_post or [own(whole)], key=len, reverse=True)[:most_posts]
         chosen += (np.unique(post)[: max(1, _LONE_POST_HASHES // len(longest))] for post in longest)

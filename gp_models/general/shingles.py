@@ -23,32 +23,32 @@ _SPACE = ord(" ")
 _LETTERS_AND_SPACES = bytes(byte if chr(byte) in string.ascii_letters else _SPACE for byte in range(256)).lower()
 
 
-def letter_shingles(posts: Sequence[str]) -> np.ndarray:
-    """Of runs of letters."""
-    return _sampled_hashes(np.frombuffer(_words_of(posts).replace(b" ", b""), np.uint8))
+def words_of(posts: Sequence[str]) -> np.ndarray:
+    """As bytes in lower case, each word with a space after it."""
+    return np.frombuffer((" ".join(posts) + " ").encode("ascii", "ignore").translate(_LETTERS_AND_SPACES), np.uint8)
 
 
-def word_shingles(posts: Sequence[str], stop_words: TermKeys) -> np.ndarray:
+def word_shingles(text: np.ndarray, stop_words: TermKeys) -> np.ndarray:
     """Of runs of content words. They survive the removal of stop words, which is a common way to prepare a corpus."""
-    return _content_hashes(np.frombuffer(_words_of(posts), np.uint8), stop_words.keys, stop_words.table)
+    return _content_hashes(text, stop_words.keys, stop_words.table)
 
 
 def stop_word_keys(words: Iterable[str]) -> TermKeys:
-    return TermKeys(np.unique(_split(np.frombuffer(_words_of(list(words)), np.uint8))[0]))
+    return TermKeys(np.unique(_split(words_of(list(words)))[0]))
 
 
 def are_among(hashes: np.ndarray, known: TermKeys) -> np.ndarray:
     return _are_among(hashes, known.keys, known.table)
 
 
-def _words_of(posts: Sequence[str]) -> bytes:
-    """In lower case, each with a space after it."""
-    return (" ".join(posts) + " ").encode("ascii", "ignore").translate(_LETTERS_AND_SPACES)
-
-
 @njit(cache=True, nogil=True)
-def _sampled_hashes(letters: np.ndarray) -> np.ndarray:
-    """A Rabin-Karp rolling hash, mixed so that its bits are independent."""
+def letter_shingles(text: np.ndarray) -> np.ndarray:
+    """Of runs of letters: a Rabin-Karp rolling hash, mixed so that its bits are independent."""
+    letters, count = np.empty(len(text), np.uint8), 0
+    for byte in text:
+        letters[count] = byte
+        count += byte != _SPACE
+    letters = letters[:count]
     hashes, size, rolling = np.empty(len(letters), np.uint64), 0, np.uint64(0)
     for place, letter in enumerate(letters):
         rolling = rolling * np.uint64(_MULTIPLIER) + np.uint64(letter)
