@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/gender-profiler demo --overwrite
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 # Nodes have a /tmp of their own, so what they share lies in /run.
 test-cluster: .venv/installed-dev

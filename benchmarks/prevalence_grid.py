@@ -116,7 +116,7 @@ def trained(name, training, feed, seed):
 
 
 def measure(corpus):
-    authors = list(pipelines.read_corpus(data(CORPORA[corpus])))
+    authors = [author for author in pipelines.read_corpus(data(CORPORA[corpus])) if author.posts]
     for size, balance, feed in product(MODELS_BY_SIZE, WOMEN, MULTIPLES_BY_FEED):
         for seed in range(MODELS_BY_SIZE[size]):
             name = f"{corpus} {size} {balance} {feed} {seed}"

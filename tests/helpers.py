@@ -13,11 +13,12 @@ import psutil
 
 import pipelines
 from gp_models import Author
+from gp_models.general.head_start import head_start_for
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from gp_models.saving.model_folder import profiler_files
 from gp_models.text.network.view import MULTIVIEW
-from gp_models.training.out_of_fold import cross_validate, scoring_fits
+from gp_models.training.out_of_fold import OutOfFold, scoring_fits
 
 ROOT = Path(__file__).parents[1]
 # The whole network, small enough to train in a moment.
@@ -44,8 +45,10 @@ def parts_of(model, **settings):
 
 
 def out_of_fold(data, recipe, fits=None):
-    views = [data.view_data(view, Pretrained()) for view in recipe.text_views]
-    return cross_validate(data, recipe, views, fits or scoring_fits(recipe, data.split), Pretrained(), 0)
+    fits = fits or scoring_fits(recipe, data.split)
+    fitted = {view.name: data.view_data(view, Pretrained()).fit_all(fits, (), 0) for view in recipe.text_views}
+    fit = OutOfFold.of_views(data, recipe, fitted, fits, Pretrained(), 0)
+    return fit.with_head_start(head_start_for(data, recipe, fitted))
 
 
 def write_csv(path, authors):
