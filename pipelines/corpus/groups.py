@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 from gp_models.core.author import UNKNOWN_LANGUAGE
@@ -29,8 +30,13 @@ class Groups:
     by_author: dict[AuthorKey, list[str]]
 
     def of(self, lang: str, author_id: str) -> list[str]:
-        """An author of no named language is also found under that of the model that read them."""
-        return self.by_author.get((lang, author_id)) or self.by_author[UNKNOWN_LANGUAGE, author_id]
+        """An author is also found under the language of the model that read them, whatever their own tag was."""
+        found = self.by_author.get((lang, author_id)) or self.by_author.get((UNKNOWN_LANGUAGE, author_id))
+        return found or self._by_id[author_id]
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[str]]:
+        return {author_id: groups for (_, author_id), groups in self.by_author.items()}
 
 
 def read_groups(corpus: Corpus, by: By) -> Groups | None:

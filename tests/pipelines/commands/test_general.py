@@ -1,5 +1,6 @@
 """The built-in model through each command, and how any model notices that it does not apply."""
 
+import json
 import math
 import shlex
 from dataclasses import replace
@@ -115,6 +116,12 @@ def test_a_model_answers_only_untagged_authors_of_its_own_language_however_it_wa
     table = gp_models.load(english).predict([*own, Author("it", posts=ITALIAN), Author("es", posts=SPANISH)])
     assert table["author"][table["gender"] == ""].tolist() == ["it", "es"]
     assert table["note"].iloc[-1].startswith("a language that the model lacks (es")
+
+
+def test_groups_keep_an_author_whose_tag_the_model_replaced(english):
+    authors = [replace(author, lang="english", columns={"topic": "rail"}) for author in generate_authors("en", 10, 1)]
+    (scores,) = pipelines.evaluate(english, authors, by="topic")["languages"].values()
+    assert "rail" in json.dumps(scores)
 
 
 def test_a_trained_model_does_not_overrule_they_them(english):
