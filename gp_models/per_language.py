@@ -1,7 +1,7 @@
 """One language's model: the fitted heads of its views, and the stack over them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -96,7 +96,7 @@ class PerLanguageModel:
 
     def other_scores(self, authors: Sequence[Author], pretrained: Pretrained) -> dict[str, np.ndarray]:
         """Each other view's scores, which are NaN for an author who lacks it."""
-        authors = [author if author.lang == self.lang else replace(author, lang=self.lang) for author in authors]
+        authors = [author.with_language(self.lang) for author in authors]
         scores = {}
         for name, view in self.other_views.items():
             extractor = view.extractor(self.lang)

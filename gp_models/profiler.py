@@ -124,7 +124,7 @@ class Profiler:
 
     def score_text(self, lang: str, authors: Sequence[Author]) -> TextScores:
         model = self.languages[lang]
-        authors = _in_language(authors, lang)
+        authors = [author.with_language(lang) for author in authors]
         return model.score_text(authors, model.extract(authors, self.pretrained()))
 
     def answers(
@@ -132,7 +132,7 @@ class Profiler:
     ) -> Iterator[tuple[str, np.ndarray, Answers]]:
         """Each model's language, rows and answers. Last come those whom no model serves, under the unknown language."""
         for lang, rows in self.by_language(authors).items():
-            model, served = self.languages[lang], _in_language([authors[row] for row in rows], lang)
+            model, served = self.languages[lang], [authors[row].with_language(lang) for row in rows]
             answers = model.answer(served, self.score_text(lang, served), self.pretrained(photos))
             answers = answers.with_prior(model.stack.prior, model.stack.shares(prior)) if prior else answers
             yield lang, rows, self._with_profiles(served, answers)
@@ -203,10 +203,6 @@ class Profiler:
         from gp_models.photos.analyzer import PhotoAnalyzer
 
         return PhotoAnalyzer.load(self.photo_settings, self.weights)
-
-
-def _in_language(authors: Sequence[Author], lang: str) -> list[Author]:
-    return [author if author.lang == lang else replace(author, lang=lang) for author in authors]
 
 
 def prediction_table(authors: Sequence[Author], lang: str, answers: Answers, labels: Sequence[str]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -58,10 +58,7 @@ class Router:
             tags |= {row: name for row, name in zip(refused, by_words, strict=True) if name}
         # An author keeps their own tag unless another finds them a model.
         tags = {row: tag for row, tag in tags.items() if authors[row].lang == UNKNOWN_LANGUAGE or self.model_for(tag)}
-        return [
-            author if tags.get(row, author.lang) == author.lang else replace(author, lang=tags[row])
-            for row, author in enumerate(authors)
-        ]
+        return [author.with_language(tags.get(row, author.lang)) for row, author in enumerate(authors)]
 
     def _tag(self, identified: str) -> str:
         """A model may go by another name than its language's code. A single one of no known language takes all."""

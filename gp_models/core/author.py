@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from gp_models.core.label_spelling import FEMALE, MALE, parse_label
 from gp_models.errors import InputError
@@ -46,6 +47,10 @@ class Author:
         if self.label is not None:
             object.__setattr__(self, "label", parse_label(self.label))
         check_length(self.id, self.characters)
+
+    def with_language(self, lang: str) -> Self:
+        """A copy only if the language differs, since making one checks every post again."""
+        return self if lang == self.lang else replace(self, lang=lang)
 
     @property
     def characters(self) -> int:

@@ -1,6 +1,5 @@
 """`general` as a loaded model: its text models, with the name look-up and stated pronouns in every language."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -12,7 +11,7 @@ from gp_models.core.author import Author
 from gp_models.general import FOLDER
 from gp_models.pretrained.outputs import PhotoResults
 from gp_models.profiler import Profiler
-from gp_models.profiles.first_names import name_log_odds
+from gp_models.profiles.first_name_view import FirstNameExtractor
 from gp_models.profiles.pronouns import stated_pronouns
 from gp_models.registry import BUILT_IN_MODEL
 from gp_models.saving.model_folder import load_profiler
@@ -38,11 +37,7 @@ class BuiltInProfiler(Profiler):
     def _with_profiles(self, authors: Sequence[Author], answers: Answers) -> Answers:
         if not any(author.name or author.bio for author in authors):
             return answers
-        rows_by_language, log_odds = defaultdict(list), np.empty(len(authors))
-        for row, author in enumerate(authors):
-            rows_by_language[author.lang].append(row)
-        for lang, rows in rows_by_language.items():
-            log_odds[rows] = name_log_odds([authors[row].name for row in rows], lang)
+        log_odds = FirstNameExtractor().extract(authors, self.pretrained()).log_odds
         pronouns = np.array(stated_pronouns(authors))
         return without_guesses_against(with_stated_gender(with_name_odds(answers, log_odds), pronouns), pronouns)
 

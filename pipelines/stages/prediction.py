@@ -83,10 +83,7 @@ class Prediction:
                 # torch has threads of its own.
                 results = map_batches(work, batches, title, runtime, in_threads=self.profiler.recipe.is_quick)
             for batch, (languages, result) in results:
-                authors = [
-                    author if author.lang == lang else replace(author, lang=lang)
-                    for author, lang in zip(batch.authors, languages, strict=True)
-                ]
+                authors = [author.with_language(lang) for author, lang in zip(batch.authors, languages, strict=True)]
                 yield replace(batch, authors=authors), result
 
     def note_languages(self, authors: Iterable[Author]) -> None:
