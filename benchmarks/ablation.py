@@ -1,97 +1,70 @@
-"""What each view adds and costs, and what cross-fitting flatters: `python -m benchmarks.ablation`."""
+"""What each part of `ngram` adds and costs, without the head start: `python -m benchmarks.ablation`."""
 
 import time
 from dataclasses import replace
 
 import numpy as np
 
-import gp_models
 from benchmarks.common import CORPORA, data, paired_gain, record
-from gp_models.core.logit import log_loss
 from gp_models.pretrained.outputs import Pretrained
 from gp_models.recipe import Recipe
 from gp_models.stacking.calibration import Calibration
 from gp_models.stacking.split import cross_fit
 from gp_models.training.out_of_fold import cross_validate
 from pipelines import read_corpus
-from pipelines.stages.embeddings import EmbeddingCache, encoders_of
 from pipelines.stages.training_sets import training_sets_by_language
 
 FOLDS = 10
+MEMBERS = "tfidf", "contrast", "centroid"
 
 
-def scored(dataset, model, **settings):
-    """The out-of-fold scores, and the processor seconds that they took. The encoder's own are not among them."""
-    recipe, pretrained = Recipe.configure(model, settings), Pretrained(embed=EmbeddingCache())
-    for encoder in encoders_of(recipe, dataset.lang):
-        pretrained.embed(encoder, list(dataset.rows()))
+def scored(dataset, feature_type):
+    """The out-of-fold scores of one type of n-gram, and the processor seconds that they took."""
+    recipe, pretrained = Recipe.configure("ngram", {"features": feature_type, "head_start": False}), Pretrained()
     started = time.process_time()
     views = [dataset.view_data(recipe.views[0], pretrained)]
     return cross_validate(dataset, recipe, views, range(FOLDS), pretrained, 0).texts, time.process_time() - started
 
 
 def variants(dataset):
-    """Name -> each author's probabilities, and the cost of what the name mentions."""
-    views = Recipe.configure("ngram").settings["features"].split("+")
-    texts, costs = zip(*(scored(dataset, "ngram", features=view) for view in views), strict=True)
-    encoder, network = scored(dataset, "encoder"), scored(dataset, "multiview")
-    scores = np.dstack([*(each.scores for each in texts), encoder[0].scores, network[0].scores[:, :, :1] / 5])
-    blends = np.hstack([Recipe.configure("ensemble").blends([scores[:, :, :-3], encoder[0].scores]), [[0.5], [0]]])
-    view_of = np.array([*np.repeat(views, 3), "encoder", "encoder", "multiview"])
-    kind_of = np.array(["tfidf", "contrast", "centroid"] * len(views) + [""] * 3)
-    ngram, cost = (
-        kind_of != "",
-        dict(zip([*views, "encoder", "multiview"], [*costs, encoder[1], network[1]], strict=True)),
-    )
+    """Each variant's name, its probabilities for each author, and the cost of the part that the name mentions."""
+    recipe = Recipe.configure("ngram")
+    feature_types = recipe.settings["features"].split("+")
+    texts, costs = zip(*(scored(dataset, each) for each in feature_types), strict=True)
+    scores = np.dstack([each.scores for each in texts])
+    blends = recipe.blends([scores])
+    type_of, member_of = np.repeat(feature_types, len(MEMBERS)), np.tile(MEMBERS, len(feature_types))
 
-    def stack(members):
-        own = replace(texts[0], scores=scores[:, :, members])
+    def stack(is_kept):
+        kept = replace(texts[0], scores=scores[:, :, is_kept])
 
         def answer(rest, held):
-            return Calibration.fit(own[rest], blends[:, members], False).probabilities(
-                own.scores[held], own.lengths[held]
-            )
+            calibration = Calibration.fit(kept[rest], blends[:, is_kept], False)
+            return calibration.probabilities(kept.scores[held], kept.lengths[held])
 
         return cross_fit(dataset.split.folds, answer)
 
-    yield "ngram", stack(ngram), sum(costs)
-    for view in cost:
-        yield f"{view} alone", stack(view_of == view), cost[view]
-        yield f"{'without' if view in views else 'with'} {view}", stack(ngram ^ (view_of == view)), cost[view]
-    for kind in ("tfidf", "contrast", "centroid"):
-        yield f"without {kind}", stack(ngram & (kind_of != kind)), np.nan
-    yield "with both", stack(view_of != ""), np.nan
-
-
-def strictly_nested(dataset):
-    """The estimator stacks and calibrates inside its own training part."""
-    authors, split = np.array(list(dataset.authors)), dataset.split
-    model = gp_models.create("ngram")
-    return cross_fit(
-        split.folds, lambda rest, own: model.fit(authors[rest], split.labels[rest]).predict_proba(authors[own])
-    )
+    yield "ngram", stack(np.full(len(type_of), True)), sum(costs)
+    for feature_type, cost in zip(feature_types, costs, strict=True):
+        yield f"{feature_type} alone", stack(type_of == feature_type), cost
+        yield f"without {feature_type}", stack(type_of != feature_type), cost
+    for member in MEMBERS:
+        yield f"without {member}", stack(member_of != member), np.nan
 
 
 def main():
-    rows, right = [], {}
+    rows = []
     for corpus, path in CORPORA.items():
-        authors = list(read_corpus(data(path), lang="en" if corpus == "casino" else None))
+        authors, right = list(read_corpus(data(path), lang="en" if corpus == "casino" else None)), {}
         for dataset in training_sets_by_language(authors, FOLDS, 0):
-            nested = (
-                [("strictly nested", strictly_nested(dataset), np.nan)]
-                if (corpus, dataset.lang) == ("pan18", "en")
-                else []
-            )
-            for name, probabilities, cost in [*variants(dataset), *nested]:
-                targets = dataset.split.targets
-                right.setdefault((corpus, name), []).extend(own := probabilities.argmax(axis=1) == targets)
-                figures = {"accuracy": own.mean(), "log_loss": log_loss(probabilities, targets) / len(own)}
-                rows.append({"corpus": corpus, "lang": dataset.lang, "variant": name, **figures, "cpu_seconds": cost})
-        for name in [name for own, name in right if own == corpus and name != "strictly nested"]:
-            gain = paired_gain(right[corpus, name], right[corpus, "ngram"])
-            rows.append(
-                {"corpus": corpus, "lang": "all", "variant": name, "accuracy": np.mean(right[corpus, name]), **gain}
-            )
+            for name, probabilities, cost in variants(dataset):
+                is_right = probabilities.argmax(axis=1) == dataset.split.targets
+                right.setdefault(name, []).extend(is_right)
+                figures = {"accuracy": is_right.mean(), "cpu_seconds": cost}
+                rows.append({"corpus": corpus, "lang": dataset.lang, "variant": name, **figures})
+        for name, is_right in right.items():
+            figures = {"accuracy": np.mean(is_right), **paired_gain(is_right, right["ngram"])}
+            rows.append({"corpus": corpus, "lang": "all", "variant": name, **figures})
         record("ablation", rows)
 
 

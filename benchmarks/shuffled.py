@@ -56,6 +56,7 @@ CASES = [
     *(Case("train", name) for name in QUICK if QUICK[name]),
     *(Case("tune", name, shuffles=50) for name in QUICK if QUICK[name]),
     *(Case(command, name, shuffles=50, folds=3) for name in QUICK if not QUICK[name] for command in ("train", "tune")),
+    Case("tune", "ngram+multiview", shuffles=50, folds=3),
     Case("train", "ngram", "skewed"),
     Case("train", "svm", "duplicated", shuffles=50),
 ]
