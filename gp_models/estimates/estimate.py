@@ -12,6 +12,12 @@ ASK_FOR_LABELS = "Label a random sample (`gender-profiler label` or `sample`), a
 NAME_THE_RUN = "If some of them trained the model, name its whole run folder, which knows them. Or:"
 
 
+def status_of(has_shares: bool, reason: str | None) -> Status:
+    if not has_shares:
+        return "withheld"
+    return "widened" if reason else "ok"
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A withheld one has no `shares`. With shares, a `reason` says why the interval was widened."""
@@ -26,7 +32,7 @@ class Estimate:
 
     @property
     def status(self) -> Status:
-        return "withheld" if self.shares is None else "widened" if self.reason else "ok"
+        return status_of(self.shares is not None, self.reason)
 
     def in_columns(self, known: Sequence[str], labels: Sequence[str]) -> Self:
         return replace(self, shares=self.shares and self.shares.in_columns(known, labels))

@@ -4,7 +4,6 @@ import shlex
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TypedDict
 
@@ -15,15 +14,13 @@ from gp_models.errors import InputError
 from gp_models.registry import BUILT_IN_MODEL
 from gp_models.system.files import PathLike
 from pipelines.commands.prevalence import result_with_sample
-from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
-from pipelines.corpus.base import Problems
 from pipelines.corpus.groups import By
 from pipelines.corpus.label_map import LabelMap
 from pipelines.corpus.options import TableOptions
 from pipelines.labelling.app import LabellingPage
 from pipelines.labelling.background_scores import BackgroundScores
-from pipelines.labelling.coder import FIRST_CODER, Coder, coders_of, final_labels
+from pipelines.labelling.coder import FIRST_CODER, Coder
 from pipelines.labelling.estimates import Estimates
 from pipelines.labelling.profiles import Profiles
 from pipelines.labelling.server import LocalServer
@@ -35,7 +32,6 @@ from pipelines.samples.sample_file import SampleFile
 from pipelines.samples.sheet import ANSWERS, SampleSheet
 from pipelines.shares.results import PrevalenceResult
 from pipelines.shares.with_sample import WithSample
-from pipelines.stages.prediction import Prediction
 
 DEFAULT_SIZE = 200
 
@@ -106,7 +102,7 @@ def label(
         "coder": progress["coder"],
         "sampled": progress["total"],
         "answered": progress["answered"],
-        "labelled": len(final_labels(labels)),
+        "labelled": len(labels.final()),
         "agreement": agreement_of(labels),
         "output": str(file.path),
         "next_command": command,
@@ -138,8 +134,8 @@ def _refuse_codes(sheet: SampleSheet) -> None:
 
 def _introduce(coder: Coder, sheet: SampleSheet) -> None:
     """Says whose answers are whose, where that may come as a surprise."""
-    others = coders_of(sheet.labels)
-    if coder.name and not others and (count := len(final_labels(sheet.labels))):
+    others = sheet.labels.coders()
+    if coder.name and not others and (count := len(sheet.labels.final())):
         say(f"The {plural(count, 'answer')} without a name now go under the coder {FIRST_CODER}.")
     elif others and not coder.name:
         if not sheet.coder_header(FIRST_CODER):
@@ -150,7 +146,4 @@ def _introduce(coder: Coder, sheet: SampleSheet) -> None:
 
 
 def _result(analysis: WithSample) -> PrevalenceResult:
-    # The corpus's problems were reported at the start.
-    corpus = replace(analysis.population.corpus.without_photos(), problem_log=Problems())
-    prediction = Prediction(gp_models.load(BUILT_IN_MODEL), corpus, ComputeOptions(address="local"))
-    return result_with_sample(prediction, analysis)
+    return result_with_sample(gp_models.load(BUILT_IN_MODEL), analysis)

@@ -9,20 +9,17 @@ from gp_models.profiler import Profiler
 from gp_models.system.files import PathLike
 from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
-from pipelines.corpus.groups import By, as_specs
+from pipelines.corpus.groups import By
 from pipelines.corpus.label_map import LabelMap
 from pipelines.corpus.labels import LabelSource
-from pipelines.corpus.row_values import Columns
 from pipelines.report.methods import prevalence_methods
 from pipelines.report.study_files import share_files, write_share_files
 from pipelines.reporter import Reporter, uses_reporter
 from pipelines.samples.population import EVERYONE, Population
-from pipelines.shares.formula import Formula
 from pipelines.shares.group_table import GroupTable, trend_points
-from pipelines.shares.model_scores import ModelScores
 from pipelines.shares.regression import fit_formula
 from pipelines.shares.results import AuthorCounts, PrevalenceResult, Regression, StudyFacts
-from pipelines.shares.study import NO_SAMPLE, read_sample, require_labels, score_columns_of, study_facts
+from pipelines.shares.study import NO_SAMPLE, analyse_sample, read_formula, read_sample, require_labels, study_facts
 from pipelines.shares.with_sample import WithSample
 from pipelines.shares.without_labels import WithoutErrorRates, WithoutLabels
 from pipelines.stages.prediction import Model, Prediction, as_profiler, identified_for
@@ -68,32 +65,32 @@ def prevalence(
         sample = read_sample(labels, profiler, source, author_column, label_column, label_map, encoding)
     inputs = source, profiler.folder, sample.labels.source if sample else None
     files = share_files(output, *inputs, overwrite=overwrite) if output else None
-    model = None
-    if formula and sample:
-        model = Formula(formula, family, rows, Columns(source), profiler.task.name, sample.with_labels(profiler.labels))
-    score_columns, variables = score_columns_of(source, score_column), model.variables if model else []
-    source = identified_for([*as_specs(by), *variables], profiler, source)
-    population = Population.read(source, by, weight, [*score_columns, *variables], with_counts=bool(model))
+    compute = ComputeOptions(**options)
     if sample:
-        sample.check_design(population)
-    # Only the text's error rates are known, so photos can help only where labels correct for them.
-    prediction = Prediction(profiler, source if sample else source.without_photos(), ComputeOptions(**options))
-    if sample:
-        analysis = WithSample(population, ModelScores.of(prediction), sample, score_columns)
-        result = result_with_sample(prediction, analysis, fit_formula(model, analysis) if model else None)
+        model = read_formula(formula, family, rows, profiler, source, sample) if formula else None
+        analysis, prediction = analyse_sample(
+            profiler, source, sample, compute, score_column=score_column, formula=model, by=by, weight=weight
+        )
+        result = result_with_sample(profiler, analysis, fit_formula(model, analysis) if model else None)
     else:
+        population = Population.read(identified_for(by, profiler, source), by)
+        # Only the text's error rates are known, so photos can help only where labels correct for them.
+        prediction = Prediction(profiler, population.corpus.without_photos(), compute)
         result = _result_without_labels(prediction, population, seed)
+    result["problems"] = prediction.report_problems()
     return result | {"files": write_share_files(result, files)}
 
 
 def result_with_sample(
-    prediction: Prediction, analysis: WithSample, regression: Regression | None = None
+    profiler: Profiler, analysis: WithSample, regression: Regression | None = None
 ) -> PrevalenceResult:
     estimates = {name: analysis.estimate(name) for name in analysis.population.domains}
     table = GroupTable(analysis.population, estimates, analysis.labels, analysis.people)
-    facts = study_facts(prediction, analysis.scores.languages, analysis.labels, analysis.facts())
+    facts = study_facts(
+        profiler, analysis.population.corpus, analysis.scores.languages, analysis.labels, analysis.facts()
+    )
     counts = {name: analysis.counts(name) for name in estimates}
-    return _result(prediction.profiler, analysis.population, facts, table, counts, regression)
+    return _result(profiler, analysis.population, facts, table, counts, regression)
 
 
 def _result_without_labels(prediction: Prediction, population: Population, seed: int) -> PrevalenceResult:
@@ -106,7 +103,7 @@ def _result_without_labels(prediction: Prediction, population: Population, seed:
         name: estimator.estimate(name, domain.members, np.random.default_rng([seed, number]))
         for number, (name, domain) in enumerate(population.domains.items())
     }
-    facts = study_facts(prediction, sorted(languages), estimator.labels, NO_SAMPLE)
+    facts = study_facts(profiler, population.corpus, sorted(languages), estimator.labels, NO_SAMPLE)
     counts = {name: estimator.counts(domain.members) for name, domain in population.domains.items()}
     return _result(profiler, population, facts, GroupTable(population, estimates, estimator.labels, []), counts, None)
 

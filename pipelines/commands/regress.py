@@ -8,18 +8,14 @@ from pipelines.compute.options import ComputeOptions
 from pipelines.corpus import Authors, as_corpus
 from pipelines.corpus.label_map import LabelMap
 from pipelines.corpus.labels import LabelSource
-from pipelines.corpus.row_values import Columns
 from pipelines.report.methods import regression_methods
 from pipelines.report.study_files import regression_files, write_regression_files
 from pipelines.reporter import Reporter, uses_reporter
-from pipelines.samples.population import EVERYONE, Population
-from pipelines.shares.formula import Formula
-from pipelines.shares.model_scores import ModelScores
+from pipelines.samples.population import EVERYONE
 from pipelines.shares.regression import fit_formula
 from pipelines.shares.results import RegressionResult
-from pipelines.shares.study import read_sample, require_labels, score_columns_of, study_facts
-from pipelines.shares.with_sample import WithSample
-from pipelines.stages.prediction import Model, Prediction, as_profiler, identified_for
+from pipelines.shares.study import analyse_sample, read_formula, read_sample, require_labels, study_facts
+from pipelines.stages.prediction import Model, as_profiler
 
 
 @uses_reporter
@@ -51,18 +47,16 @@ def regress(
     sample = read_sample(labels, profiler, source, author_column, label_column, label_map, encoding)
     inputs = source, profiler.folder, sample.labels.source
     files = regression_files(output, *inputs, overwrite=overwrite) if output else None
-    model = Formula(formula, family, rows, Columns(source), profiler.task.name, sample.with_labels(profiler.labels))
-    score_columns, source = score_columns_of(source, score_column), identified_for(model.variables, profiler, source)
-    population = Population.read(source, also=[*score_columns, *model.variables], with_counts=True)
-    sample.check_design(population)
-    prediction = Prediction(profiler, source, ComputeOptions(**options))
-    analysis = WithSample(population, ModelScores.of(prediction), sample, score_columns)
-    regression = fit_formula(model, analysis)
+    model = read_formula(formula, family, rows, profiler, source, sample)
+    analysis, prediction = analyse_sample(
+        profiler, source, sample, ComputeOptions(**options), score_column=score_column, formula=model
+    )
     result: RegressionResult = {
-        **regression,
-        **study_facts(prediction, analysis.scores.languages, analysis.labels, analysis.facts()),
+        **fit_formula(model, analysis),
+        **study_facts(profiler, source, analysis.scores.languages, analysis.labels, analysis.facts()),
         "counts": analysis.counts(EVERYONE),
-        "corpus_authors": len(population),
+        "corpus_authors": len(analysis.population),
     }
+    result["problems"] = prediction.report_problems()
     result["methods"], result["references"] = regression_methods(result, profiler)
     return result | {"files": write_regression_files(result, files)}

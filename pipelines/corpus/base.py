@@ -5,7 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -147,6 +148,13 @@ class Corpus:
     @property
     def inputs(self) -> tuple[str | None, ...]:
         return self.source, self.label_file, *self.files
+
+    @cached_property
+    def headers(self) -> Sequence[str]:
+        """The columns' names. A corpus that is no table is read through for them."""
+        if self.table:
+            return self.table.headers
+        return list(dict.fromkeys(chain.from_iterable(author.columns for author in self)))
 
     def __iter__(self) -> Iterator[Author]:
         return self.read()

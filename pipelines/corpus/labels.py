@@ -1,11 +1,11 @@
 """Labels in a table of their own."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
+from itertools import compress, filterfalse
 
 import pyarrow.compute as pc
 from upath import UPath
@@ -58,6 +58,19 @@ class Labels:
     def is_filled(self, author_id: str) -> bool:
         return bool(self.by_author[author_id]) or author_id in self.unknown
 
+    def final(self) -> dict[str, str]:
+        """The label that counts, or `unknown`, for each author who has one."""
+        filled = filter(self.is_filled, self.by_author)
+        return {author_id: self.by_author[author_id] or UNKNOWN for author_id in filled}
+
+    def coders(self) -> list[str]:
+        """Those who have answered."""
+        return [coder for coder, answers in self.by_coder.items() if answers]
+
+    def answers_for(self, author_id: str) -> dict[str, str]:
+        """By coder."""
+        return {coder: answers[author_id] for coder, answers in self.by_coder.items() if author_id in answers}
+
     def note_unknown_values(self, problems: Problems) -> None:
         for value in self.unknown_values:
             problems.add(READ_AS_NO_LABEL, value)
@@ -69,6 +82,12 @@ class Labels:
         """
         spellings = author_id, f"'{author_id}", author_id.removesuffix(".0")
         return next((key for key in spellings[: 3 if author_id[:1].isdigit() else 2] if key in self.by_author), None)
+
+
+def agreed_answer(answers: Mapping[str, str]) -> str | None:
+    """What these coders all answered, or None."""
+    distinct = set(answers.values())
+    return distinct.pop() if len(distinct) == 1 else None
 
 
 def read_labels(source: LabelSource, options: TableOptions, allow_ambiguous: bool = False) -> Labels:
@@ -153,18 +172,23 @@ def read_label_table(table: Table, options: TableOptions) -> Labels:
                 order[author_id] = int(place)
     unknown = {author_id for author_id in compress(ids, column.is_filled(len(ids))) if not by_author[author_id]}
     by_coder = {header[len(CODER_PREFIX) :]: _answers(filled[header], options) for header in coder_headers}
-    for author_id in ids if by_coder else ():
-        # A blank label follows from the coders' columns, as long as those agree.
-        given = {answers[author_id] for answers in by_coder.values() if author_id in answers}
-        if len(given) == 1 and not by_author[author_id] and author_id not in unknown:
-            if (answer := given.pop()) == UNKNOWN:
-                unknown.add(author_id)
-            else:
-                by_author[author_id] = answer
     places = order if order_header in headers else None
-    return Labels(
+    labels = Labels(
         table.source, by_author, unknown, places, column.task, column.unknown_values, filled[design_header], by_coder
     )
+    return _with_agreed_answers(labels) if by_coder else labels
+
+
+def _with_agreed_answers(labels: Labels) -> Labels:
+    """A blank label follows from the coders' columns, as long as those agree."""
+    by_author, unknown = dict(labels.by_author), set(labels.unknown)
+    for author_id in filterfalse(labels.is_filled, labels.by_author):
+        answer = agreed_answer(labels.answers_for(author_id))
+        if answer == UNKNOWN:
+            unknown.add(author_id)
+        else:
+            by_author[author_id] = answer
+    return replace(labels, by_author=by_author, unknown=unknown)
 
 
 def _answers(cells: dict[str, str], options: TableOptions) -> dict[str, str]:

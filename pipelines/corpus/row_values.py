@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -31,10 +30,9 @@ class Columns:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
 
-    @cached_property
+    @property
     def headers(self) -> Sequence[str]:
-        table = self._corpus.table
-        return table.headers if table else list(dict.fromkeys(chain.from_iterable(a.columns for a in self._corpus)))
+        return self._corpus.headers
 
     def has(self, name: str) -> bool:
         roles, header = self._corpus.reading.columns, column_named(self.headers, name)
@@ -145,7 +143,7 @@ def with_categories(cells: pd.Series, change: Callable[[pd.Series], pd.Series]) 
 
 
 def _authors_as_rows(corpus: Corpus, names: Sequence[str], with_words: bool) -> Iterator[RowBatch]:
-    headers = {name: column_named(Columns(corpus).headers, name) or name for name in names}
+    headers = {name: column_named(corpus.headers, name) or name for name in names}
     for authors in batched(corpus, _BATCH_AUTHORS):
         cells = {
             name: (np.arange(len(authors)), pa.array([_cell(author.columns.get(header)) for author in authors]))

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from gp_models.errors import InputError
 from pipelines.corpus.labels import UNKNOWN, Labels
-from pipelines.labelling.coder import Coder, final_labels
+from pipelines.labelling.coder import Coder
 from pipelines.samples.coders import answers_by_author
 from pipelines.samples.population import Population
 from pipelines.samples.sample_file import SampleFile
@@ -126,7 +126,7 @@ class Session:
             return self._disagreements(self.labels())
 
     def _disagreements(self, labels: Labels) -> list[Disagreement]:
-        answers, final = answers_by_author(labels), final_labels(labels)
+        answers, final = answers_by_author(labels), labels.final()
         return [
             {"author": number, "id": author_id, "answers": dict(answers[author_id]), "settled": final.get(author_id)}
             for number, author_id in self._ids.items()
@@ -167,7 +167,7 @@ class Session:
         for author_id, answer in self._answers.lost_from(self._coder.answers(sheet)).items():
             if author_id in sheet:
                 self._coder.record(sheet, author_id, answer)
-        for author_id, label in self._settlements.lost_from(final_labels(sheet.labels)).items():
+        for author_id, label in self._settlements.lost_from(sheet.labels.final()).items():
             if author_id in sheet:
                 sheet.set(author_id, sheet.label_header, label)
         name = self._coder.name_in(sheet)

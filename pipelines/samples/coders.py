@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from gp_models.core.label_spelling import as_answer
 from gp_models.estimates.sampled.agreement import krippendorff_alpha
-from pipelines.corpus.labels import UNKNOWN, Labels
+from pipelines.corpus.labels import UNKNOWN, Labels, agreed_answer
 
 
 class Agreement(TypedDict):
@@ -22,17 +22,14 @@ class Agreement(TypedDict):
 
 def answers_by_author(labels: Labels) -> dict[str, Mapping[str, str]]:
     """Each coder's answer, for the authors who have several."""
-    by_author = {
-        author_id: {coder: answers[author_id] for coder, answers in labels.by_coder.items() if author_id in answers}
-        for author_id in labels.by_author
-    }
+    by_author = {author_id: labels.answers_for(author_id) for author_id in labels.by_author}
     return {author_id: answers for author_id, answers in by_author.items() if len(answers) > 1}
 
 
 def agreement_of(labels: Labels) -> Agreement | None:
     if not (answers := answers_by_author(labels)):
         return None
-    disputed = [author_id for author_id, by_coder in answers.items() if len(set(by_coder.values())) > 1]
+    disputed = [author_id for author_id, by_coder in answers.items() if not agreed_answer(by_coder)]
     settled = {author_id: _label(labels, author_id) for author_id in disputed if labels.is_filled(author_id)}
     return {
         "coders": len({coder for by_coder in answers.values() for coder in by_coder}),
@@ -46,11 +43,8 @@ def agreement_of(labels: Labels) -> Agreement | None:
 
 def overruled(labels: Labels) -> list[str]:
     """The authors whose coders agree on another label than the one that counts."""
-    given = {
-        author_id: {answers[author_id] for answers in labels.by_coder.values() if author_id in answers}
-        for author_id in labels.by_author
-    }
-    return [author_id for author_id, own in given.items() if len(own) == 1 and own != {_label(labels, author_id)}]
+    agreed = {author_id: agreed_answer(labels.answers_for(author_id)) for author_id in labels.by_author}
+    return [author_id for author_id, answer in agreed.items() if answer and answer != _label(labels, author_id)]
 
 
 def _label(labels: Labels, author_id: str) -> str:

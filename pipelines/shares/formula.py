@@ -88,18 +88,8 @@ class Formula:
 
     def _table(self, values: RowValues, problems: Problems) -> tuple[pd.DataFrame, Unit, list[str]]:
         """Indexed by author, with the variables that were averaged over an author's rows."""
-        terms, as_categories = _names_in(_ARITHMETIC.sub("", self.text)), _AS_CATEGORIES.findall(self.text)
-        columns = {name: _variable(values, name, name in terms) for name in self.variables}
-        numeric = [name for name, cells in columns.items() if cells.dtype == float and name not in as_categories]
-        columns |= {name: values.averaged_over_copies(columns[name]) for name in numeric}
-        table, categories = (
-            pd.DataFrame(columns, range(len(values.authors))),
-            [name for name in columns if name not in numeric],
-        )
-        # A post that is listed once per topic counts in each topic, but never twice in one.
-        originals = values.counts["original"]
-        is_kept = (originals >= 0) & ~pd.concat([originals, table[categories]], axis=1, ignore_index=True).duplicated()
-        table = table[is_kept].set_axis(values.authors[is_kept])
+        columns, categories = self._variables(values)
+        table = _own_posts(values, columns, categories)
         counted = [name for name in (POSTS, WORDS) if name in columns and name not in values.cells]
         if POSTS in counted:
             table[POSTS] = np.bincount(values.authors[values.own_rows], columns[POSTS][values.own_rows])[table.index]
@@ -110,16 +100,17 @@ class Formula:
         if unit == "authors" and table.index.has_duplicates:
             if unclear := [name for name in varying if name in categories]:
                 raise InputError(f"{unclear[0]} differs between an author's rows, so it needs --rows posts.")
-            how = {name: "mean" if name in averaged else "first" for name in table}
-            how |= {WORDS: "sum"} if WORDS in counted else {}
-            table = table.groupby(level=0).agg(how) if how else table[~table.index.duplicated()]
-        for name in table:
-            kind = f"{'Rows' if unit == 'posts' else 'Authors'} left out of the regression because {name} is empty"
-            values.note(kind, table.index[table[name].isna()].to_numpy(), problems)
-        table = table.dropna()
-        if not len(table):
-            raise InputError(f"No row has a value for all of {', '.join(self.variables)}.")
+            table = _row_per_author(table, averaged, summed=[WORDS] if WORDS in counted else [])
+        table = _complete_rows(table, unit, values, problems)
         return table, unit if table.index.has_duplicates else "authors", averaged
+
+    def _variables(self, values: RowValues) -> tuple[dict[str, np.ndarray], list[str]]:
+        """Each one's value in every row, and the names of those that are categories."""
+        terms, as_categories = _names_in(_ARITHMETIC.sub("", self.text)), _AS_CATEGORIES.findall(self.text)
+        columns = {name: _variable(values, name, name in terms) for name in self.variables}
+        categories = [name for name, cells in columns.items() if cells.dtype != float or name in as_categories]
+        numeric = {name: values.averaged_over_copies(columns[name]) for name in columns if name not in categories}
+        return columns | numeric, categories
 
     def _matrices(
         self, table: pd.DataFrame, provisional: np.ndarray, labels: Sequence[str]
@@ -171,6 +162,28 @@ def _variable(values: RowValues, name: str, is_term: bool) -> np.ndarray:
             "which would each be a term. Add a column with fewer values, or with numbers."
         )
     return categories.astype(object).mask(categories == "").to_numpy()[values.texts(name).cat.codes]
+
+
+def _own_posts(values: RowValues, columns: dict[str, np.ndarray], categories: list[str]) -> pd.DataFrame:
+    """Indexed by author. A post that is listed once per topic counts in each topic, but never twice in one."""
+    table, originals = pd.DataFrame(columns, range(len(values.authors))), values.counts["original"]
+    is_kept = (originals >= 0) & ~pd.concat([originals, table[categories]], axis=1, ignore_index=True).duplicated()
+    return table[is_kept].set_axis(values.authors[is_kept])
+
+
+def _row_per_author(table: pd.DataFrame, averaged: list[str], summed: list[str]) -> pd.DataFrame:
+    how = dict.fromkeys(table, "first") | dict.fromkeys(averaged, "mean") | dict.fromkeys(summed, "sum")
+    return table.groupby(level=0).agg(how) if how else table[~table.index.duplicated()]
+
+
+def _complete_rows(table: pd.DataFrame, unit: Unit, values: RowValues, problems: Problems) -> pd.DataFrame:
+    """Those with an empty cell are counted as left out."""
+    for name in table:
+        kind = f"{'Rows' if unit == 'posts' else 'Authors'} left out of the regression because {name} is empty"
+        values.note(kind, table.index[table[name].isna()].to_numpy(), problems)
+    if not len(complete := table.dropna()):
+        raise InputError(f"No row has a value for all of {', '.join(table)}.")
+    return complete
 
 
 def _refuse_redundant_terms(terms: np.ndarray, names: Sequence[str]) -> None:

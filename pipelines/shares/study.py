@@ -1,18 +1,24 @@
-"""The steps that `prevalence` and `regress` share: reading a labelled sample, and the facts of their results."""
+"""The steps that `prevalence` and `regress` share: analysing a labelled sample, and the facts of a result."""
 
 from collections.abc import Sequence
 
 from gp_models.errors import InputError
 from gp_models.estimates.estimate import ASK_FOR_LABELS
 from gp_models.profiler import Profiler
+from pipelines.compute.options import ComputeOptions
 from pipelines.corpus.base import Corpus
+from pipelines.corpus.groups import By, as_specs
 from pipelines.corpus.label_map import LabelMap
 from pipelines.corpus.labels import LabelSource, read_labels
 from pipelines.corpus.options import TableOptions
 from pipelines.corpus.row_values import Columns
 from pipelines.samples.coded import CodedSample
+from pipelines.samples.population import Population
+from pipelines.shares.formula import Formula
+from pipelines.shares.model_scores import ModelScores
 from pipelines.shares.results import SampleFacts, StudyFacts
-from pipelines.stages.prediction import Prediction
+from pipelines.shares.with_sample import WithSample
+from pipelines.stages.prediction import Prediction, identified_for
 
 NO_SAMPLE: SampleFacts = {"sample": None, "design": None, "agreement": None, "predictors": []}
 
@@ -40,24 +46,45 @@ def read_sample(
     return sample
 
 
-def score_columns_of(corpus: Corpus, score_column: str | Sequence[str] | None) -> list[str]:
-    columns = Columns(corpus)
-    names = [score_column] if isinstance(score_column, str) else list(dict.fromkeys(score_column or ()))
-    return [columns.require(name, "--score-column") for name in names]
+def read_formula(
+    text: str, family: str, rows: str | None, profiler: Profiler, corpus: Corpus, sample: CodedSample
+) -> Formula:
+    return Formula(text, family, rows, Columns(corpus), profiler.task.name, sample.with_labels(profiler.labels))
 
 
-def study_facts(prediction: Prediction, languages: list[str], labels: list[str], sample: SampleFacts) -> StudyFacts:
-    """The report fills in the methods, references and files."""
+def analyse_sample(
+    profiler: Profiler,
+    corpus: Corpus,
+    sample: CodedSample,
+    options: ComputeOptions,
+    *,
+    score_column: str | Sequence[str] | None,
+    formula: Formula | None,
+    by: By = None,
+    weight: str | None = None,
+) -> tuple[WithSample, Prediction]:
+    """Reads the columns that are asked about, and scores every author. The prediction knows what went wrong."""
+    score_columns = [Columns(corpus).require(name, "--score-column") for name in as_specs(score_column)]
+    variables = formula.variables if formula else []
+    corpus = identified_for([*as_specs(by), *variables], profiler, corpus)
+    population = Population.read(corpus, by, weight, [*score_columns, *variables], with_counts=bool(formula))
+    sample.check_design(population)
+    prediction = Prediction(profiler, corpus, options)
+    return WithSample(population, ModelScores.of(prediction), sample, score_columns), prediction
+
+
+def study_facts(
+    profiler: Profiler, corpus: Corpus, languages: list[str], labels: list[str], sample: SampleFacts
+) -> StudyFacts:
+    """The command fills in the problems, methods, references and files."""
     return {
-        "model": prediction.profiler.name,
-        "task": prediction.profiler.task.name,
+        "model": profiler.name,
+        "task": profiler.task.name,
         "languages": languages,
         "labels": labels,
         **sample,
-        "left_out": {
-            kind: count for kind, count in prediction.corpus.problem_log.counts().items() if "left out" in kind
-        },
-        "problems": prediction.report_problems(),
+        "left_out": {kind: count for kind, count in corpus.problem_log.counts().items() if "left out" in kind},
+        "problems": [],
         "methods": "",
         "references": [],
         "files": [],

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gp_models.core.label_spelling import is_person
 from gp_models.errors import InputError
-from gp_models.estimates.estimate import ASK_FOR_LABELS, NAME_THE_RUN, Method, Status
+from gp_models.estimates.estimate import ASK_FOR_LABELS, NAME_THE_RUN, Method, Status, status_of
 from gp_models.estimates.sampled import checks
 from gp_models.estimates.sampled.design import LabelledSample
 from gp_models.estimates.sampled.shares import GroupFit, SampleShares
@@ -44,7 +44,7 @@ class SampleEstimate:
 
     @property
     def status(self) -> Status:
-        return "withheld" if self.shares is None else "widened" if self.reason else "ok"
+        return status_of(self.shares is not None, self.reason)
 
     @property
     def method(self) -> Method | None:
