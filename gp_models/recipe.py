@@ -53,11 +53,6 @@ class Recipe:
     name: str
     settings: dict[str, Any]
 
-    def __repr__(self) -> str:
-        """Runs are known by a hash of this. A head start that is off is no part of the model, and so not of it."""
-        settings = {key: value for key, value in self.settings.items() if (key, value) != (HEAD_START, False)}
-        return f"Recipe(name={self.name!r}, settings={settings!r})"
-
     @classmethod
     def configure(cls, name: str, overrides: Mapping[str, Any] | None = None) -> Self:
         presets, views, overrides = _presets(name), _views(name), overrides or {}

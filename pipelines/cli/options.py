@@ -78,9 +78,7 @@ def photo_options(
 
 def cluster_options(
     address: Annotated[str | None, _text("ADDRESS", "Join a running Ray cluster: auto, or HEAD:PORT.")] = None,
-    workers: Annotated[
-        int | None, Option(help="Parallel photo actors, trials and folds. Default: all that fit.")
-    ] = None,
+    workers: Annotated[int | None, Option(help="Parallel workers in each stage. Default: all that fit.")] = None,
     gpus_per_worker: Annotated[float | None, Option(help="Each worker's share of a GPU, or 0 for none.")] = None,
 ) -> OptionValues:
     return locals()

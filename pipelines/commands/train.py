@@ -114,9 +114,8 @@ class _Training:
             used.identity(options.weights) for data in self.training_sets for used in encoders_of(recipe, data.lang)
         ]
         option_values = options.folds, options.seed, options.detector, options.remark
-        # The default task is left out, so that the fingerprints of release 0.1.0 still match.
-        task = () if self.corpus.source.task.is_gender else (self.corpus.source.task,)
-        return fingerprint(texts, photos, encoders, recipe, option_values, self.space, self.trials, groups, *task)
+        task = self.corpus.source.task
+        return fingerprint(texts, photos, encoders, recipe, option_values, self.space, self.trials, groups, task)
 
     def _compute(self, work: UPath) -> list[tuple[str, bytes | str]]:
         recipes, search, seed = [self.recipe], None, self.options.seed

@@ -118,8 +118,8 @@ def has_photos(*languages: "Scores") -> bool:
 
 
 def has_profiles(*languages: "Scores") -> bool:
-    """Whether names or bios changed any answer. Earlier releases' results lack the figure."""
-    return any(scores.get("changed_by_profile") for scores in languages)
+    """Whether names or bios changed any answer."""
+    return any(scores["changed_by_profile"] for scores in languages)
 
 
 def verdict(scores: "Scores") -> str | None:

@@ -21,11 +21,6 @@ from pipelines.storage.run_swap import RunSwap
 from pipelines.storage.user_files import Inputs, check_replaceable
 
 Metrics = TypeVar("Metrics")
-# Release 0.1.0 recorded a run's data and settings only in one hash with these, the hashes of its code.
-_FIRST_RELEASE_CODE = (
-    "afbfd3eba76e929e1cdd39df156fd3f820e8ffeab46209b049e1194897b73125",
-    "76ce420cf3b1384fd562b80db9f8b0e22731857df79853f7610a6f7859c5eec5",
-)
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,6 @@ class RunFolder:
     def __init__(self, path: PathLike, data_and_settings: str, inputs: Inputs = ()) -> None:
         self.path, self._data_and_settings, self._inputs = reachable(path), data_and_settings, inputs
         self._fingerprint = fingerprint(data_and_settings, code_hash("gp_models"), code_hash("pipelines"))
-        self._first_release_fingerprint = fingerprint(data_and_settings, *_FIRST_RELEASE_CODE)
         self.work = self.path / WORK / self._fingerprint
         refuse_job_folder(self.path)
         if self.path.is_file():
@@ -101,13 +95,12 @@ class RunFolder:
         if self._overwrite:
             return
         fix = "Choose another -o, or pass --overwrite to replace it."
-        same_command = self._fingerprint, self._first_release_fingerprint
         if record := read_json(self.path / RECORD):
-            if record.get("data_and_settings") == self._data_and_settings or record["fingerprint"] in same_command:
+            if record.get("data_and_settings") == self._data_and_settings:
                 return
             raise InputError(f"{self.path} holds a run with other data or settings. {fix}")
         work = self.path / WORK
-        others = [folder for folder in (work.iterdir() if work.is_dir() else ()) if folder.name not in same_command]
+        others = [folder for folder in (work.iterdir() if work.is_dir() else ()) if folder.name != self.work.name]
         if any(file.endswith(".safetensors") for other in others for file in other.fs.find(other.path)):
             raise InputError(f"{self.path} holds an unfinished run with other data, settings or code. {fix}")
 

@@ -66,7 +66,7 @@ def change_table(file, change):
         getattr(change(getattr(pd, f"read_{format}")(file)), f"to_{format}")(file, index=False)
 
 
-@pytest.mark.parametrize("output", [*TABLES, "pan", "evaluate", "prevalence", "train", "compare"])
+@pytest.mark.parametrize("output", [*TABLES, "pan", "evaluate", "prevalence"])
 def test_the_same_command_replaces_its_output_of_the_first_release_and_of_this_one_even_moved(output, monkeypatch):
     command = COMMANDS[output.split("/")[0]]
     before = contents()
@@ -74,6 +74,18 @@ def test_the_same_command_replaces_its_output_of_the_first_release_and_of_this_o
     assert contents() != before or output.endswith((".jsonl", ".parquet"))
     monkeypatch.chdir(shutil.move(Path.cwd(), Path.cwd().with_name("moved")))
     command(output)
+
+
+@pytest.mark.parametrize("output", ["train", "compare"])
+def test_a_run_of_the_first_release_is_replaced_only_on_request_and_one_of_this_release_is_known_even_moved(
+    output, monkeypatch
+):
+    assert_refused(lambda: COMMANDS[output](output))
+    COMMANDS[output](output, overwrite=True)
+    monkeypatch.chdir(shutil.move(Path.cwd(), Path.cwd().with_name("moved")))
+    before = contents()
+    COMMANDS[output](output)
+    assert contents() == before
 
 
 @pytest.mark.parametrize("output", TABLES)
