@@ -12,6 +12,8 @@ _KNOTS = 5
 _MOST_AUTHORS = 10_000
 # The prior standard deviation of a member's weight, relative to that of the blended score, and its floor.
 _RELATIVE_SPREAD, _LEAST_SPREAD = 0.15, 1e-3
+# With their default settings, the members of one blend differ in size by less than this.
+_LEAST_RELATIVE_SIZE = 0.3
 # A weight above zero keeps the order of the labels, however little the scores are worth.
 _EPSILON = 1e-6
 # The gain in log-likelihood for which a head start or an optional view is kept: more than chance gives in one corpus of
@@ -160,11 +162,8 @@ def _member_weights(
     find a pattern even in shuffled labels.
     """
     scores = texts.scores - texts.scores.mean(axis=1, keepdims=True)
-
-    def standardised(weights: np.ndarray) -> np.ndarray:
-        return weights / (2 * (scores @ weights).std(axis=(0, 1)) + _EPSILON)
-
-    blends, members = standardised(blends.T), standardised(np.eye(scores.shape[2]))
+    members = np.diag(1 / _member_sizes(scores, blends))
+    blends = blends.T / _sizes(scores @ blends.T)
     terms = [Term(scores @ blends, 2.0, least=_EPSILON), Term(intercepts(*scores.shape[:2]) * (not keep_labels), 0.5)]
     mixture, intercept = fit_weights(terms, texts.targets, base)
     if keep_labels:
@@ -172,6 +171,22 @@ def _member_weights(
     spread = freedom * _RELATIVE_SPREAD * 2 * (scores @ blends @ mixture).std() + _LEAST_SPREAD
     mixture, intercept, departures = fit_weights([*terms, Term(scores @ members, spread)], texts.targets, base)
     return blends @ mixture + members @ departures, intercept
+
+
+def _sizes(scores: np.ndarray) -> np.ndarray:
+    """The typical size of each member's centred scores. With two labels, it is that of its margins."""
+    return 2 * scores.std(axis=(0, 1)) + _EPSILON
+
+
+def _member_sizes(scores: np.ndarray, blends: np.ndarray) -> np.ndarray:
+    """Each is at least a part of what is usual in the member's blend.
+
+    A member without useful terms gives everyone nearly the same score. Divided by so small a size, its weight would
+    be huge, and ruin the answers of another fold's head, or the saved one, that does have such terms.
+    """
+    sizes = _sizes(scores)
+    usual_by_blend = blends @ sizes / blends.sum(axis=1)
+    return np.maximum(sizes, _LEAST_RELATIVE_SIZE * (usual_by_blend[:, None] * (blends > 0)).max(axis=0))
 
 
 def _interpolation(lengths: np.ndarray, knots: np.ndarray) -> np.ndarray:

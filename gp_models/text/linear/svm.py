@@ -77,6 +77,8 @@ class Svms:
                 if len(rows := rows[trains[rows].any(axis=1)]):
                     problem = rows, trains, is_positive, penalties
                     _descend(shards.load(rows).arrays, *problem, self._terms, self._intercepts, duals)
+        # Without any term the exact intercept is 0. What the descent leaves is noise, which the stack would scale up.
+        self.intercepts[~self.weights.any(axis=0)] = 0
         return self
 
     def margins(self, rows: TermRows) -> np.ndarray:

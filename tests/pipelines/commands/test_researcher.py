@@ -47,6 +47,18 @@ def test_shuffled_labels_give_chance_and_no_confidence():
     assert np.mean(confidences) < 0.58
 
 
+@pytest.mark.parametrize(
+    "settings", [{"max_terms": 8, "features": "char:1-3"}, {"max_terms": 30}, {"min_authors": 60}, {"min_authors": 110}]
+)
+def test_a_member_that_has_no_useful_term_in_some_fits_makes_no_answer_certain(settings):
+    """Nested fits train on a third of these authors, so they lack terms that the folds have."""
+    (dataset,) = training_sets_by_language(NEW[:220], 3, 0)
+    fit = out_of_fold(dataset, Recipe.configure("ngram", settings | {"head_start": False}))
+    is_right = fit.probabilities.argmax(axis=1) == dataset.split.targets
+    assert is_right.mean() > max(0.8, fit.probabilities.max(axis=1).mean() - 0.08)
+    assert fit.probabilities.min() > 1e-12
+
+
 def test_one_post_is_answered_with_no_more_confidence_than_it_earns(run):
     table = gp_models.load(run).predict(replace(each, posts=each.posts[:1]) for each in NEW)
     accuracy = np.mean(table["gender"] == [each.label for each in NEW])
