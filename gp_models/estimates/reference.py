@@ -42,10 +42,6 @@ class Reference:
         return np.bincount(self.targets[self.whole_rows], minlength=self.probabilities.shape[1])
 
     @property
-    def accuracy(self) -> float:
-        return float(np.mean((self.probabilities.argmax(axis=1) == self.targets)[self.whole_rows]))
-
-    @property
     def rare_labels(self) -> np.ndarray:
         """A mask of the labels with too few authors to estimate error rates from. The two commonest are never rare."""
         authors = self.authors_by_label

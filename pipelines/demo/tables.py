@@ -15,9 +15,10 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 
 def practice_tables() -> dict[str, pd.DataFrame]:
-    labelled = [(author.id, author.label, post) for author in generate_authors("en", 600, 0) for post in author.posts]
+    authors = generate_authors("en", 600, 0)
+    labelled = [(author.id, author.lang, author.label, post) for author in authors for post in author.posts]
     return {
-        "labelled.csv": pd.DataFrame(labelled, columns=["author", "gender", "text"]),
+        "labelled.csv": pd.DataFrame(labelled, columns=["author", "lang", "gender", "text"]),
         "debate.csv": generate_debate(1)[0],
     }
 

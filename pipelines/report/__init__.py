@@ -66,6 +66,8 @@ def _model_facts(profiler: "Profiler", has_photos: bool) -> dict[str, Any]:
     unused = set() if has_photos and faces_vote else set(vars(recipe.rule))
     if not has_photos:
         unused |= {"fusion", *(name for view in recipe.other_views for name in view.setting_names)}
+    # Each language's model is told its own.
+    unused |= {"lang"}
     return {
         "about_model": profiler.about,
         "settings": {name: value for name, value in recipe.settings.items() if name not in unused},

@@ -12,6 +12,7 @@ from pipelines.report.references import cited_in
 from pipelines.report.sample_methods import about_the_regression, about_the_sample, about_the_shares
 from pipelines.reporter import plural
 from pipelines.shares.results import PrevalenceResult, RegressionResult, StudyFacts
+from pipelines.storage.run_files import METRICS, read_json
 
 _ADJUSTED_COUNT = (
     "Shares were corrected for the classifier's errors by probabilistic adjusted classify and count (Bella et al. "
@@ -114,13 +115,14 @@ def _about_the_model(result: StudyFacts, profiler: Profiler) -> Iterator[str]:
         yield _BUILT_IN
         yield from (f"Its text model ({lang}) was trained on {_SOURCES[lang]}." for lang in result["languages"])
         return
+    # The run's own figure, which after `tune` leaves out the searched authors. `models/` alone does not have it.
+    scores = read_json(profiler.run / METRICS).get("languages", {}) if profiler.run else {}
     for lang, training in profiler.training.items():
         if lang in result["languages"]:
-            reference, where = training.reference, f" ({lang})" if len(profiler.languages) > 1 else ""
-            yield (
-                f"It was trained on {plural(len(reference.whole_rows), 'labelled author')}{where}, "
-                f"with a cross-validated accuracy of {reference.accuracy:.0%} from text."
-            )
+            where = f" ({lang})" if len(profiler.languages) > 1 else ""
+            yield f"It was trained on {plural(len(training.reference.whole_rows), 'labelled author')}{where}."
+            if lang in scores and (accuracy := scores[lang]["accuracy_answered"]["text"]) is not None:
+                yield f"Its cross-validated accuracy from text was {accuracy:.0%}, among the authors whom it answered."
             if HEAD_START in profiler.languages[lang].text_heads[0]:
                 yield "It also weighed the score of the toolkit's built-in model, which was trained on other corpora."
 

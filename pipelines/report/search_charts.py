@@ -25,21 +25,28 @@ _MOST_LEVEL_CHARACTERS = 45
 def trial_charts(search: SearchResult) -> dict[str, bytes]:
     """By setting. A trial that could not be trained has no score to show."""
     trials = [trial for trial in search["trials"] if not trial["error"]]
-    most_folds = max(trial["folds"] for trial in trials)
-    kinds = ["all folds" if trial["folds"] == most_folds else "stopped early" for trial in trials]
-    return _charts(trials, kinds, search, "Score")
+    return _charts(trials, [outcome(trial, search) for trial in trials], search, "Score")
 
 
 def fusion_charts(search: SearchResult) -> dict[str, bytes]:
     trials = search["fusion_trials"]
-    return _charts(trials, ["tried"] * len(trials), search, "Accuracy")
+    return _charts(trials, ["chosen" if _is_chosen(trial, search) else "tried" for trial in trials], search, "Accuracy")
+
+
+def outcome(trial: Mapping[str, Any], search: SearchResult) -> str:
+    if trial["error"]:
+        return "failed"
+    if _is_chosen(trial, search):
+        return "chosen"
+    most_folds = max(each["folds"] for each in search["trials"] if not each["error"])
+    return "all folds" if trial["folds"] == most_folds else "stopped early"
+
+
+def _is_chosen(trial: Mapping[str, Any], search: SearchResult) -> bool:
+    return trial["settings"].items() <= search["best"].items()
 
 
 def _charts(trials: Trials, kinds: Sequence[str], search: SearchResult, score_name: str) -> dict[str, bytes]:
-    kinds = [
-        "chosen" if trial["settings"].items() <= search["best"].items() else kind
-        for trial, kind in zip(trials, kinds, strict=True)
-    ]
     scores, charts = np.array([trial["score"] for trial in trials]), {}
     for name in trials[0]["settings"] if trials else ():
         if len(set(values := [trial["settings"][name] for trial in trials])) > 1:

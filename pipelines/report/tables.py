@@ -40,8 +40,10 @@ def accuracy(languages: Mapping[str, "Scores"]) -> Table:
     rows = [["Language", "Authors", "Baseline", *columns.values(), "95% interval"]]
     for lang, scores in languages.items():
         values = [scores["majority_baseline"], *(scores["accuracy"][source] for source in columns)]
-        authors = sum(scores["labels"].values())
-        rows.append([lang, f"{authors:,}", *map(figure, values), interval(scores["interval"]["combined"])])
+        scored = sum(scores["labels"].values())
+        # After `tune`, the authors of the search are not scored.
+        authors = f"{scored:,}" if scored == scores["authors"] else f"{scored:,} of {scores['authors']:,}"
+        rows.append([lang, authors, *map(figure, values), interval(scores["interval"]["combined"])])
     return rows
 
 

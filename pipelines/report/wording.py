@@ -108,7 +108,7 @@ def search_outcome(search: "SearchResult") -> str:
 def unused_views(scores: "FoldScores") -> str:
     """A sentence for each text view that has no say in the saved model."""
     return " ".join(
-        f"{plain_features(view).capitalize()} added too little, so its weight in the saved model is 0."
+        f"{plain_features(view).capitalize()} made no clear gain on the whole corpus, so its saved weight is 0."
         for view in scores["unused_views"]
     )
 

@@ -33,9 +33,16 @@ from pipelines.storage.job_results import StoredResult
 def search_part(data: TrainingSet, seed: int) -> TrainingSet:
     """Half of each label's authors, in folds of their own. The other half is kept for the reported accuracy."""
     split, rng = data.split, np.random.default_rng(seed)
-    is_main = data.has_text & (data.main_accounts == np.arange(len(split.labels)))
-    by_label = [rng.permutation(np.flatnonzero((split.labels == label) & is_main)) for label in split.classes]
-    chosen = np.concatenate([rows[: len(rows) // 2] for rows in by_label if len(rows) >= 4])
+    is_main = data.main_accounts == np.arange(len(split.labels))
+
+    def half_by_label(is_of_kind: np.ndarray) -> dict[str, np.ndarray]:
+        by_label = {label: np.flatnonzero((split.labels == label) & is_main & is_of_kind) for label in split.classes}
+        return {label: rng.permutation(rows)[: len(rows) // 2] for label, rows in by_label.items()}
+
+    # Authors without text are halved too. They count as wrong, so the scored half must hold no more than its share.
+    with_text, without_text = half_by_label(data.has_text), half_by_label(~data.has_text)
+    searched_labels = [label for label in split.classes if len(with_text[label]) >= 2]
+    chosen = np.concatenate([half[label] for half in (with_text, without_text) for label in searched_labels])
     rows = np.flatnonzero(np.isin(data.main_accounts, chosen))
     authors, main_accounts = data.authors.take(rows), np.searchsorted(rows, data.main_accounts[rows])
     return split_into_folds(data.lang, authors, main_accounts, SEARCH_FOLDS, seed)
@@ -140,7 +147,7 @@ class Search:
                 truth, has_text = part.split.labels[held_out], part.has_text[held_out]
                 probabilities = self.probabilities(recipe, part, fold)[has_text]
                 scores.append(search_score(truth[has_text], probabilities, part.split.classes))
-                weights.append(len(truth))
+                weights.append(has_text.sum())
             yield float(np.average(scores, weights=weights))
 
     def winner(self, trials: Sequence[Trial]) -> Trial:
@@ -158,6 +165,6 @@ class Search:
     def _is_right(self, trial: Trial) -> np.ndarray:
         recipe, right = self.space.trial_recipe(trial.settings), []
         for part, fold in product(self.parts, range(SEARCH_FOLDS)):
-            answers = self.probabilities(recipe, part, fold).argmax(axis=1)
-            right.append(answers == part.split.targets[part.split.folds == fold])
+            answers, held_out = self.probabilities(recipe, part, fold).argmax(axis=1), part.split.folds == fold
+            right.append((answers == part.split.targets[held_out])[part.has_text[held_out]])
         return np.concatenate(right)

@@ -1,6 +1,7 @@
 """`tune` with a plain loop in place of Ray Tune, and its folds in this process. test_train.py runs it on Ray."""
 
 import math
+import re
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
@@ -103,6 +104,23 @@ def test_the_gain_of_the_search_is_over_the_usual_settings_on_the_unsearched_aut
     summaries.show_scores(tuned.metrics)
     for text in capsys.readouterr().out, (tuned.path / "report.html").read_text():
         assert all(words in text for words in ("What the search added", "the network alone", "and the network"))
+
+
+def test_the_report_and_a_methods_paragraph_give_the_accuracy_of_the_unsearched_authors(runs):
+    tuned = runs[0]
+    report = (tuned.path / "report.html").read_text()
+    assert "60 of 120" in report
+    assert re.findall(">(chosen|all folds|stopped early)<", report) == ["chosen", "all folds"]
+    accuracy = right_among_unsearched(tuned, tuned).mean()
+    assert f"accuracy from text was {accuracy:.0%}," in pipelines.prevalence(tuned, AUTHORS)["methods"]
+    assert "accuracy" not in pipelines.prevalence(tuned.path / "models", AUTHORS)["methods"]
+
+
+def test_the_search_takes_half_of_each_labels_authors_without_text_too():
+    authors = [replace(each, posts=()) if number < 40 else each for number, each in enumerate(AUTHORS)]
+    searched = search_part(training_sets_by_language(authors, 3, 0)[0], 0).authors
+    halves, wholes = (Counter((each.label, each.has_text) for each in some) for some in (searched, authors))
+    assert halves == {kind: count // 2 for kind, count in wholes.items()}
 
 
 def test_the_saved_model_has_the_networks_best_fold_and_the_ngrams_of_all_authors(runs):
