@@ -9,6 +9,7 @@ from joblib import Memory
 
 from benchmarks import pan_winner
 from benchmarks.common import CORPORA, data, paired_gain, record, run_command
+from gp_models.recipe import Recipe
 from gp_models.system.files import cache_folder
 from pipelines import read_corpus
 
@@ -32,7 +33,8 @@ def answers(corpus, model):
 def main():
     for model in sys.argv[1:] or ("ngram", "multiview", "martinc2018"):
         rows = []
-        for corpus in CORPORA:
+        # A network's nested cross-validation of pan15's four tiny languages would take longer than all of pan18.
+        for corpus in CORPORA if Recipe.configure(model).is_quick else ("casino", "pan18"):
             table = answers(corpus, model)
             languages = list(table.groupby("lang"))
             for lang, own in languages + [("all", table)] * (len(languages) > 1):
