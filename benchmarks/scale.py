@@ -23,7 +23,7 @@ def row(what, size, *arguments):
 
 
 def train(scratch):
-    for size in *SIZES, 100_000:
+    for size in 30_000, 100_000:
         yield row("train", size, "train", large_corpus(size), "-o", scratch / str(size))
 
 

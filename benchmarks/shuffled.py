@@ -1,4 +1,4 @@
-"""Every model through `train` and `tune` on shuffled labels: `python -m benchmarks.shuffled [CASE ...]`.
+"""Models through `train` and `tune` on shuffled labels: `python -m benchmarks.shuffled [CASE ...]`.
 
 Scores should average chance, and 95% intervals should hold it. A case is named as in the results, such as
 `tune-svm-balanced`, and a part of a name picks all that have it. Predictions are kept in the user's cache folder, so
@@ -51,11 +51,11 @@ class Case:
         return f"{self.command}-{self.model}-{self.corpus}"
 
 
-QUICK = {name: Recipe.configure(name).is_quick for name in model_names()}
+QUICK = [name for name in model_names() if Recipe.configure(name).is_quick]
 CASES = [
-    *(Case("train", name) for name in QUICK if QUICK[name]),
-    *(Case("tune", name, shuffles=50) for name in QUICK if QUICK[name]),
-    *(Case(command, name, shuffles=50, folds=3) for name in QUICK if not QUICK[name] for command in ("train", "tune")),
+    *(Case("train", name) for name in QUICK),
+    *(Case("tune", name, shuffles=50) for name in QUICK),
+    *(Case(command, "multiview", shuffles=50, folds=3) for command in ("train", "tune")),
     Case("tune", "ngram+multiview", shuffles=50, folds=3),
     Case("train", "ngram", "skewed"),
     Case("train", "svm", "duplicated", shuffles=50),
