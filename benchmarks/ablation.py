@@ -1,6 +1,5 @@
-"""What each part of `ngram` adds and costs, without the head start: `python -m benchmarks.ablation`."""
+"""What each part of `ngram` adds, without the head start: `python -m benchmarks.ablation`."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -19,18 +18,17 @@ MEMBERS = "tfidf", "contrast", "centroid"
 
 
 def scored(dataset, feature_type):
-    """The out-of-fold scores of one type of n-gram, and the processor seconds that they took."""
+    """The out-of-fold scores of one type of n-gram."""
     recipe, pretrained = Recipe.configure("ngram", {"features": feature_type, "head_start": False}), Pretrained()
-    started = time.process_time()
     views = [dataset.view_data(recipe.views[0], pretrained)]
-    return cross_validate(dataset, recipe, views, range(FOLDS), pretrained, 0).texts, time.process_time() - started
+    return cross_validate(dataset, recipe, views, range(FOLDS), pretrained, 0).texts
 
 
 def variants(dataset):
-    """Each variant's name, its probabilities for each author, and the cost of the part that the name mentions."""
+    """Each variant's name, and its probabilities for each author."""
     recipe = Recipe.configure("ngram")
     feature_types = recipe.settings["features"].split("+")
-    texts, costs = zip(*(scored(dataset, each) for each in feature_types), strict=True)
+    texts = [scored(dataset, each) for each in feature_types]
     scores = np.dstack([each.scores for each in texts])
     blends = recipe.blends([scores])
     type_of, member_of = np.repeat(feature_types, len(MEMBERS)), np.tile(MEMBERS, len(feature_types))
@@ -44,24 +42,24 @@ def variants(dataset):
 
         return cross_fit(dataset.split.folds, answer)
 
-    yield "ngram", stack(np.full(len(type_of), True)), sum(costs)
-    for feature_type, cost in zip(feature_types, costs, strict=True):
-        yield f"{feature_type} alone", stack(type_of == feature_type), cost
-        yield f"without {feature_type}", stack(type_of != feature_type), cost
+    yield "ngram", stack(np.full(len(type_of), True))
+    for feature_type in feature_types:
+        yield f"{feature_type} alone", stack(type_of == feature_type)
+        yield f"without {feature_type}", stack(type_of != feature_type)
     for member in MEMBERS:
-        yield f"without {member}", stack(member_of != member), np.nan
+        yield f"without {member}", stack(member_of != member)
 
 
 def main():
     rows = []
-    for corpus, path in CORPORA.items():
-        authors, right = list(read_corpus(data(path), lang="en" if corpus == "casino" else None)), {}
+    # Not pan15: the scoring here is not nested, which would flatter so few authors.
+    for corpus in ("casino", "pan18"):
+        authors, right = list(read_corpus(data(CORPORA[corpus]), lang="en" if corpus == "casino" else None)), {}
         for dataset in training_sets_by_language(authors, FOLDS, 0):
-            for name, probabilities, cost in variants(dataset):
+            for name, probabilities in variants(dataset):
                 is_right = probabilities.argmax(axis=1) == dataset.split.targets
                 right.setdefault(name, []).extend(is_right)
-                figures = {"accuracy": is_right.mean(), "cpu_seconds": cost}
-                rows.append({"corpus": corpus, "lang": dataset.lang, "variant": name, **figures})
+                rows.append({"corpus": corpus, "lang": dataset.lang, "variant": name, "accuracy": is_right.mean()})
         for name, is_right in right.items():
             figures = {"accuracy": np.mean(is_right), **paired_gain(is_right, right["ngram"])}
             rows.append({"corpus": corpus, "lang": "all", "variant": name, **figures})

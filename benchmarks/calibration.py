@@ -7,7 +7,8 @@ import pandas as pd
 import pipelines
 from benchmarks.common import RESULTS, record
 from benchmarks.held_out import first_posts, held_out
-from gp_models.registry import model_names
+
+MODELS = "ngram", "multiview", "nbm", "svm", "nb", "briediene2017", "ibk"
 
 
 def rows(model, lang):
@@ -25,7 +26,7 @@ def rows(model, lang):
 def main():
     file = RESULTS / "calibration.csv"
     table = pd.read_csv(file).to_dict("records") if file.exists() else []
-    for model in sys.argv[1:] or model_names():
+    for model in sys.argv[1:] or MODELS:
         own = [row for lang in (["en", "es", "ar"] if model == "ngram" else ["en"]) for row in rows(model, lang)]
         table = [row for row in table if row["model"] != model] + own
         record("calibration", table)

@@ -70,12 +70,12 @@ def peer(scratch):
         feeds = pd.read_csv(table, keep_default_na=False).groupby("author", sort=False)["text"]
         model.predict([pan_winner.document(posts) for _, posts in feeds])
 
-    table = large_corpus(20_000)
+    table = large_corpus(10_000)
     predict, ours = (
         seconds(peer_on_table),
         run_command("predict", scratch / "run", table, "-o", scratch / "a.csv").seconds,
     )
-    yield {"what": "predict, 20,000 authors", "ours": ours, "peer": predict, "ratio": predict / ours}
+    yield {"what": "predict, 10,000 authors", "ours": ours, "peer": predict, "ratio": predict / ours}
 
     one = scratch / "one/en"
     one.mkdir(parents=True)
