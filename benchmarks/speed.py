@@ -120,10 +120,17 @@ def models(scratch):
             yield row
 
 
+def labelled_sample(table, file):
+    pipelines.sample(table, 50, file)
+    sample, labels = pd.read_csv(file, dtype=str), {author.id: author.label for author in pipelines.read_corpus(table)}
+    sample.assign(gender=sample["author"].map(labels)).to_csv(file, index=False)
+    return file
+
+
 def commands(scratch):
     """As whole commands, with the default model."""
     for size, table, author in ("small", short_texts(scratch / "short.csv"), 0), ("large", large_corpus(LARGE), "a0"):
-        run, least = scratch / size, floor(table)
+        run, least, labels = scratch / size, floor(table), labelled_sample(table, scratch / f"{size}-labels.csv")
         calls = {
             "check": ["check", table],
             "sample": ["sample", table, "-n", 50, "-o", scratch / f"{size}.xlsx"],
@@ -133,6 +140,16 @@ def commands(scratch):
             "explain": ["explain", run],
             "explain --author": ["explain", run, table, "--author", author],
             "prevalence": ["prevalence", run, table, "-o", scratch / "shares"],
+            "prevalence --labels": [
+                "prevalence",
+                "general",
+                table,
+                "--labels",
+                labels,
+                "-o",
+                scratch / f"{size}-study",
+            ],
+            "regress": ["regress", "general", table, "--labels", labels, "--formula", "words ~ female"],
         }
         for name, arguments in calls.items():
             yield {"command": name, "input": size, "seconds": run_command(*arguments).seconds, "floor": least}
