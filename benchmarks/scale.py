@@ -23,14 +23,14 @@ def row(what, size, *arguments):
 
 
 def train(scratch):
-    for size in SIZES:
+    for size in *SIZES, 100_000:
         yield row("train", size, "train", large_corpus(size), "-o", scratch / str(size))
 
 
 def predict(scratch):
     """Authors of ten posts, with a model of pan18 English."""
     run_command("train", data("pan18", "en"), "-o", run := scratch / "run")
-    for size in 10_000, 100_000:
+    for size in 100_000, 1_000_000:
         table = large_corpus(size, 10)
         yield row("predict", size, "predict", run, table, "-o", scratch / "out.csv")
         yield row("prevalence", size, "prevalence", run, table, "--by", "region")
