@@ -12,7 +12,7 @@ _KNOTS = 5
 _MOST_AUTHORS = 10_000
 # The prior standard deviation of a member's weight, relative to that of the blended score, and its floor.
 _RELATIVE_SPREAD, _LEAST_SPREAD = 0.15, 1e-3
-# With their default settings, the members of one blend differ in size by less than this.
+# The floor on a member's size, relative to its blend's. With the default settings, no member comes down to it.
 _LEAST_RELATIVE_SIZE = 0.3
 # A weight above zero keeps the order of the labels, however little the scores are worth.
 _EPSILON = 1e-6
